@@ -1,0 +1,44 @@
+"""Frozen dataclasses of arrays as `.npz` bytes. Nothing is pickled, so reading one runs no code."""
+
+import io
+import json
+from dataclasses import fields, is_dataclass
+from typing import Any, TypeVar, get_args, get_type_hints
+
+import numpy as np
+
+T = TypeVar("T")
+
+
+def dumps(value: Any) -> bytes:
+    arrays: dict[str, Any] = {}
+
+    def flatten(part: Any, name: str) -> Any:
+        if isinstance(part, np.ndarray):
+            arrays[name] = part
+            return {"array": name}
+        if is_dataclass(part):
+            members = {f.name: flatten(getattr(part, f.name), f"{name}.{f.name}") for f in fields(part)}
+            return {"type": type(part).__name__, "fields": members}
+        return {"plain": part}
+
+    layout = json.dumps(flatten(value, "root"))
+    np.savez(buffer := io.BytesIO(), layout=np.frombuffer(layout.encode(), np.uint8), **arrays)
+    return buffer.getvalue()
+
+
+def loads(kind: type[T], data: bytes) -> T:
+    """Only the types that `kind`'s own annotations name can be built."""
+    arrays = np.load(io.BytesIO(data), allow_pickle=False)
+
+    def build(hint: Any, part: dict[str, Any]) -> Any:
+        if "array" in part:
+            return arrays[part["array"]]
+        if "plain" in part:
+            return tuple(part["plain"]) if isinstance(part["plain"], list) else part["plain"]
+        chosen = {option.__name__: option for option in get_args(hint) or [hint]}[part["type"]]
+        hints = get_type_hints(chosen)
+        return chosen(**{name: build(hints[name], member) for name, member in part["fields"].items()})
+
+    built: T = build(kind, json.loads(arrays["layout"].tobytes()))
+    return built

@@ -1,0 +1,176 @@
+"""First memberships: what other pictures, and knowledge of the concepts, say of each patch. They hold no position."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .arrays import TINY, known, sigmoid, softmax
+from .coding import Code, encode, initial_membership
+from .describe import likeness
+from .features import Features
+from .model import Model
+from .reference import Loans
+from .regression import regression_loans, tag_coefficients
+from .settings import Settings
+from .steps import EVIDENCE, KNOWLEDGE, Step, Terms, total
+from .subject import Subject
+
+_MATCH, _CLASSIFIER, _KEPT = 6.0, 8.0, 0.7  # the weights of matches, of the classifier, and of matches beside it
+_WORD, _SALIENCY, _MIDDLE = 2.0, 2.0, 0.4
+_BESIDE_OBJECTS, _BESIDE_SURFACES, _BACKGROUND_WHEN_THIN = 0.6, 0.1, 1.0
+_WORD_BELOW = 0.6  # the confidence under which a tag's word is looked for
+_LEAST_SHARE = 0.05
+_PEAK_FLOOR, _TRUST_AT, _TRUST_SLOPE = 0.5, 0.35, 15.0
+_MOST_CANDIDATES = 12
+
+
+@dataclass(frozen=True)
+class Matches:
+    """A picture's evidence before any classifier."""
+
+    labels: np.ndarray  # its tags, then background
+    terms: Terms
+    trust: np.ndarray  # (labels,) from 0 to 1: low where the collection speaks against a tag, and for background
+    thinness: float  # 1 where the collection says nothing of these tags
+
+
+@dataclass(frozen=True)
+class Evidence:
+    step: Step
+    detail: np.ndarray  # (cells, labels): the classifiers' logits for each cell
+    thinness: float
+
+
+def allowed(subject: Subject, model: Model) -> np.ndarray:
+    """A tagged picture's labels: its tags and those of its hints, then background."""
+    background = model.knowledge.background
+    tags = sorted({*subject.tags, *(touch.label for touch in subject.touches)} - {background})
+    return np.array(tags + [background] * (background is not None), int)
+
+
+def match(
+    subject: Subject, features: Features, model: Model, settings: Settings, coefficients: np.ndarray | None = None
+) -> Matches:
+    """Propagate between pictures by the chosen method. Learning passes the tag coefficients that it already has."""
+    labels, description = allowed(subject, model), subject.description
+    is_tag = labels != model.knowledge.background
+    tags = labels[is_tag]
+    confidence, trust = model.reference.confidence(tags), np.zeros(len(labels))
+    thinness = float(1 - confidence.mean()) if len(tags) else 0.0
+    objectness = model.knowledge.objectness(tags, confidence)
+    on_objects = float(objectness.min(initial=1))
+    level = _BESIDE_SURFACES + (_BESIDE_OBJECTS - _BESIDE_SURFACES) * on_objects
+    evidence, prior = np.zeros((2, len(description.areas), len(labels)), np.float32)
+    if settings.inter == "regression":
+        if coefficients is None:
+            coefficients = tag_coefficients(features.vectors, model.reference, subject.key)
+        found, usual = np.maximum(known(coefficients, tags), 0), known(model.peaks, tags)
+        evidence[:, is_tag] = _MATCH * confidence * found / (np.maximum(found.max(0), _PEAK_FLOOR * usual) + TINY)
+        trust[is_tag] = 1 - confidence * sigmoid(_TRUST_SLOPE * (_TRUST_AT - (found.max(0) + TINY) / (usual + TINY)))
+        salience = _SALIENCY * (description.saliency[:, None] - _MIDDLE)
+        prior[:, is_tag] = salience * (2 * objectness - 1) + (1 - confidence) * _MATCH * _MIDDLE
+        prior[:, is_tag] += _word_evidence(subject, features, model, tags, confidence, settings)
+        prior[:, ~is_tag] = _MATCH * level - on_objects * (salience + _BACKGROUND_WHEN_THIN * thinness)
+    elif len(tags):
+        evidence[:, is_tag] = found = _baseline(subject, features, model, tags, settings)
+        prior[:, ~is_tag] = found.min() + level * np.ptp(found) - 0.01
+    return Matches(labels, {EVIDENCE: evidence, KNOWLEDGE: prior}, trust, thinness)
+
+
+def first_memberships(matches: Matches, features: Features, model: Model, settings: Settings) -> Evidence:
+    """Add the classifiers to the matches, and give each trusted tag a small share of the picture."""
+    labels, terms, description = matches.labels, dict(matches.terms), features.description
+    detail = np.zeros((len(description.cover), len(labels)), np.float32)
+    if settings.inter == "regression" and model.classifier:
+        terms = {name: _KEPT * term for name, term in terms.items()}
+        learned = known(model.classifier.weights.any(0), labels)  # a new class has only its matches to go by
+        terms[EVIDENCE] += _CLASSIFIER * np.where(learned, model.classifier.scores(features.patches, labels), _MIDDLE)
+        detail += _CLASSIFIER * model.classifier.scores(features.cells, labels)
+    terms[KNOWLEDGE] = terms[KNOWLEDGE] + _share_bias(total(terms), description.areas, _LEAST_SHARE * matches.trust)
+    if taught := model.taught:
+        kept = 1 + (taught.tag_gain - 1) * float(known(taught.seen, labels).min())
+        scores = taught.gain * taught.scores(features.rich_cells, labels)
+        terms = {name: kept * term for name, term in terms.items()}
+        terms[EVIDENCE] += description.pooled(scores)
+        detail = kept * detail + scores
+    return Evidence(Step("first", 0, labels, terms, softmax(total(terms))), detail, matches.thinness)
+
+
+def untagged_memberships(features: Features, model: Model) -> Evidence:
+    """With no tags, the classifiers choose among all learned classes. The likeliest dozen go on."""
+    assert model.classifier is not None
+    labels = model.learned
+    detail = _CLASSIFIER * 1.3 * model.classifier.scores(features.cells, labels)
+    if taught := model.taught:
+        weight = known(taught.seen, labels) * taught.share
+        detail += weight * (taught.untagged_gain * taught.linear.scores(features.rich_cells, labels) - detail)
+    likely = np.sort(
+        np.argsort(-np.sqrt(softmax(detail)).sum(0) - 50 * softmax(detail).max(0), kind="stable")[:_MOST_CANDIDATES]
+    )
+    detail = np.ascontiguousarray(detail[:, likely], np.float32)
+    scores = features.description.pooled(detail)
+    return Evidence(Step("first", 0, labels[likely], {EVIDENCE: scores}, softmax(scores)), detail, 0.0)
+
+
+def with_loans(evidence: Evidence, subject: Subject, features: Features, model: Model, settings: Settings) -> Evidence:
+    """Note in the first step which patches of other pictures lent each label."""
+    labels, loans = evidence.step.labels, None
+    if settings.inter in ("bilayer", "onelayer") and subject.tags:
+        loans = code_of(subject, features, model, labels, settings).loans()
+    elif settings.inter == "regression":
+        loans = regression_loans(features.vectors, model.reference, subject.key, labels)
+    return replace(evidence, step=replace(evidence.step, notes=_notes(loans, model))) if loans else evidence
+
+
+def code_of(subject: Subject, features: Features, model: Model, labels: np.ndarray, settings: Settings) -> Code:
+    layers = 2 if settings.inter == "bilayer" else 1
+    return encode(features.vectors, subject.description.centroids, labels, model.reference, subject.key, layers)
+
+
+def _notes(loans: Loans, model: Model) -> dict[str, np.ndarray]:
+    rows = model.reference.owners[loans.patches]
+    return {
+        "lender_images": model.reference.keys[rows],
+        "lender_patches": loans.patches - model.reference.starts[rows],
+        "loans": loans.weights,
+    }
+
+
+def _baseline(subject: Subject, features: Features, model: Model, tags: np.ndarray, settings: Settings) -> np.ndarray:
+    """log w⁰ by the paper's methods."""
+    if settings.inter == "svm":
+        return (
+            3 * model.svms.decisions(features, tags, settings.svm_patch_size)
+            if model.svms
+            else np.zeros((len(features.vectors), len(tags)))
+        )
+    credit = code_of(subject, features, model, tags, settings).gathered(model.reference)
+    if (row := model.reference.row(subject.key)) is not None and model.received is not None:
+        received = known(model.received[model.reference.starts[row] : model.reference.starts[row + 1]], tags)
+        credit += received if received.shape == credit.shape else 0
+    return np.log(initial_membership(credit, subject.description.areas))
+
+
+def _word_evidence(
+    subject: Subject, features: Features, model: Model, tags: np.ndarray, confidence: np.ndarray, settings: Settings
+) -> np.ndarray:
+    """Where a ResNet sees each object that the collection knows little of."""
+    areas = subject.description.areas
+    term = np.zeros((len(areas), len(tags)), np.float32)
+    for column, concept in enumerate(model.knowledge.concepts(tags)):
+        wanted = settings.word_evidence and settings.preset == "best" and confidence[column] < _WORD_BELOW
+        if wanted and subject.words and concept and concept.is_object and concept.imagenet:
+            scores = subject.words()[:, concept.imagenet].astype(np.float32)
+            seen = np.maximum(scores @ softmax(areas @ scores), 0)
+            seen = 0.1 * seen + 0.9 * likeness(features.patches, areas) @ seen
+            term[:, column] = _WORD * (1 - confidence[column]) * (seen / (seen.max() + TINY) - _MIDDLE)
+    return term
+
+
+def _share_bias(scores: np.ndarray, areas: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    bias = np.zeros(scores.shape[1], np.float32)
+    for _ in range(6 * bool(wanted.any())):
+        bias += np.clip(np.log((wanted + 1e-9) / (areas @ softmax(scores + bias) + 1e-9)), 0, 1) * (
+            wanted > _LEAST_SHARE / 2
+        )
+    return bias
