@@ -1,0 +1,1 @@
+"""What is stored: pictures, classes, tags, edits, masks and the cache."""

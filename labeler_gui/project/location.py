@@ -1,0 +1,53 @@
+"""Where a folder's project lives, and who may write it."""
+
+import os
+import platform
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from ..errors import LabelerError
+from ..paths import user_data
+from .database import BACKUP, NAME
+from .masks import digest
+
+FOLDER = ".labeler"
+
+
+def locate(folder: Path, given: Path | None = None) -> tuple[Path, Path]:
+    """The root of the pictures, which may be a parent of `folder`, and the folder of their project."""
+    if not folder.is_dir():
+        raise LabelerError(f"{folder} is not a folder.")
+    if given:
+        return folder, given.resolve()
+    for root in (folder, *folder.parents):
+        for home in (elsewhere(root), root / FOLDER):
+            if has_project(home):
+                return root, home
+        if root.name.startswith("."):  # a parent's project does not look into hidden folders
+            break
+    return folder, folder / FOLDER if os.access(folder, os.W_OK) else elsewhere(folder)
+
+
+def has_project(home: Path) -> bool:
+    return os.access(home / NAME, os.F_OK) or os.access(home / BACKUP, os.F_OK)
+
+
+def elsewhere(root: Path) -> Path:
+    """The place for the project of a folder that cannot be written."""
+    return user_data() / "projects" / f"{root.name[:40]}-{digest(os.fsencode(root))[:12]}"
+
+
+def hold(home: Path, holder: str) -> BaseFileLock:
+    """Become the project's only writer. The system frees the lock when the process ends, however it ends."""
+    home.mkdir(parents=True, exist_ok=True)
+    lock, note = FileLock(home / "lock", thread_local=False), home / "holder.txt"
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        who = note.read_text("utf-8") if note.exists() else "another Labeler"
+        raise LabelerError(f"The project in {home} is held by {who}. Close that first.") from None
+    with suppress(OSError):  # a full disk must not keep people from their work
+        note.write_text(f"{holder} (process {os.getpid()} on {platform.node()})", "utf-8")
+    return lock
