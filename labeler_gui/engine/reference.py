@@ -1,11 +1,11 @@
 """The patches of the pictures that the model learned from."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from .arrays import known
+from .lazy import lazy
 
 
 @dataclass(frozen=True)
@@ -16,17 +16,17 @@ class Reference:
     vectors: np.ndarray  # (patches, D) float32
     areas: np.ndarray  # (patches,) each one's share of its picture
 
-    @cached_property
+    @lazy
     def owners(self) -> np.ndarray:
         """(patches,) the row of each one's picture."""
         return np.repeat(np.arange(len(self.keys)), np.diff(self.starts))
 
-    @cached_property
+    @lazy
     def design(self) -> np.ndarray:
         """The tag matrix, with a last column of ones."""
         return np.hstack([self.tags, np.ones((len(self.tags), 1))])
 
-    @cached_property
+    @lazy
     def covariance(self) -> np.ndarray:
         """Of the ridge regression's coefficients. A tag's own entry is 1 if the collection says nothing of it."""
         return np.linalg.inv(self.design.T @ self.design + np.diag([1.0] * self.tags.shape[1] + [1e-3]))

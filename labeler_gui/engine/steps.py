@@ -1,11 +1,11 @@
 """The state that the pipeline yields at each step."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from .arrays import softmax
+from .lazy import lazy
 
 EVIDENCE = "visual evidence"
 KNOWLEDGE = "concept knowledge"
@@ -32,7 +32,7 @@ class Step:
     context: np.ndarray | None = None  # q(c)
     notes: dict[str, np.ndarray] = field(default_factory=dict)  # what else the stage saw, when recording
 
-    @cached_property
+    @lazy
     def score(self) -> np.ndarray:
         return total(self.terms)
 
