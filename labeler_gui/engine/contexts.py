@@ -47,6 +47,9 @@ class Contexts:
         """μ, (contexts, labels, labels): 0 for equal labels, and 1 − ρ · P(l, l′ | context) otherwise."""
         return (1 - rho * known(known(self.together, labels, 1), labels, 2)) * (1 - np.eye(len(labels)))
 
+    def prior(self, tags: Sequence[int], summary: np.ndarray) -> np.ndarray:
+        return self.given_tags(np.array(tags)) if tags else self.given_picture(summary)
+
     def given_tags(self, tags: np.ndarray) -> np.ndarray:
         present = np.isin(np.arange(self.occurrence.shape[1]), tags)
         return softmax(np.log(np.where(present, self.occurrence, 1 - self.occurrence)).sum(1))

@@ -83,6 +83,13 @@ class Inference:
         assert self.outcome is not None
         return self.outcome
 
+    def sketch(self, settings: Settings, shown: np.ndarray, shape: tuple[int, ...]) -> Outcome:
+        """The touches' effect before the CRF, at a small size."""
+        evidence = self._first(settings)
+        *_, step = self._over_patches(evidence, settings)
+        given = unary(step, evidence, self.features, self.subject.touches, shown)
+        return Outcome(step.labels, given.probabilities(shape), given)
+
     def _key(self, settings: Settings, stage: str) -> object:
         return settings.up_to(stage), frozenset({*self.subject.tags, *(touch.label for touch in self.subject.touches)})
 
@@ -128,12 +135,7 @@ class Inference:
             return Scene(
                 contexts, np.eye(len(contexts.names))[contexts.names.index(subject.context)], weight, pinned=True
             )
-        prior = (
-            contexts.given_tags(np.array(subject.tags))
-            if subject.tags
-            else contexts.given_picture(self.features.summary)
-        )
-        return Scene(contexts, prior, weight)
+        return Scene(contexts, contexts.prior(subject.tags, self.features.summary), weight)
 
 
 def patch_outlines(description: Description, small: np.ndarray) -> np.ndarray:

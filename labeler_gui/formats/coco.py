@@ -30,20 +30,36 @@ def write_picture(item: Item, legend: Legend) -> Part:
         elif label != legend.background:
             for region in [cropped(item.mask == label)] if label in legend.surfaces else regions(item.mask == label):
                 box, area = [region.left, region.top, *region.bitmap.shape[::-1]], int(region.bitmap.sum())
-                annotations.append({"category_id": label, "segmentation": encode(region, shape), "area": area, "bbox": box, "iscrowd": 0})
+                annotations.append(
+                    {
+                        "category_id": label,
+                        "segmentation": encode(region, shape),
+                        "area": area,
+                        "bbox": box,
+                        "iscrowd": 0,
+                    }
+                )
     split = list_name(item.split)
     return Part({f"images/{split}/{item.stem}{suffix}": picture}, (split, image, annotations))
 
 
 def write_rest(records: list[Any], legend: Legend) -> Part:
-    categories = [{"id": label, "name": name, "supercategory": ""} for label, name in legend.names.items() if label != legend.background]
-    sets: dict[str, dict[str, Any]] = defaultdict(lambda: {"info": {}, "licenses": [], "categories": categories, "images": [], "annotations": []})
+    categories = [
+        {"id": label, "name": name, "supercategory": ""}
+        for label, name in legend.names.items()
+        if label != legend.background
+    ]
+    sets: dict[str, dict[str, Any]] = defaultdict(
+        lambda: {"info": {}, "licenses": [], "categories": categories, "images": [], "annotations": []}
+    )
     count = 0
     for number, (split, image, annotations) in enumerate(records, 1):
         sets[split]["images"].append({"id": number, **image})
         for annotation in annotations:
             sets[split]["annotations"].append({"id": (count := count + 1), "image_id": number, **annotation})
-    return Part({f"annotations/instances_{split}.json": json.dumps(content).encode() for split, content in sets.items()})
+    return Part(
+        {f"annotations/instances_{split}.json": json.dumps(content).encode() for split, content in sets.items()}
+    )
 
 
 def read(path: Path, legend: Legend) -> Iterator[Found]:
@@ -57,7 +73,9 @@ def read(path: Path, legend: Legend) -> Iterator[Found]:
             for annotation in content["annotations"]:
                 annotations[annotation["image_id"]].append(annotation)
             for image in content["images"]:
-                yield Found(image["file_name"].rsplit(".", 1)[0], partial(_draw, image, annotations[image["id"]], names))
+                yield Found(
+                    image["file_name"].rsplit(".", 1)[0], partial(_draw, image, annotations[image["id"]], names)
+                )
 
 
 def encode(region: Region, shape: Shape) -> dict[str, Any]:
@@ -105,7 +123,11 @@ def _draw(image: dict[str, Any], annotations: list[dict[str, Any]], names: dict[
             continue
         value = used.setdefault(names[annotation["category_id"]], len(used) + 1)
         is_rle = isinstance(segmentation, dict)
-        for region in [decode(segmentation, shape)] if is_rle else (filled(np.reshape(points, (-1, 2)), shape) for points in segmentation):
+        for region in (
+            [decode(segmentation, shape)]
+            if is_rle
+            else (filled(np.reshape(points, (-1, 2)), shape) for points in segmentation)
+        ):
             values[region.box][region.bitmap] = value
     if "unlabelled" in image:
         region = decode(image["unlabelled"], shape)

@@ -20,6 +20,9 @@ def write_picture(item: Item, legend: Legend) -> Part:
 def write_rest(records: list[Any], legend: Legend) -> Part:
     rest, buffer = voc.write_rest([record[:2] for record in records], legend), io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in (*sorted(rest.files.items()), *((f"{voc.MASKS}{stem}.png", mask) for _, stem, mask in records)):
+        for name, data in (
+            *sorted(rest.files.items()),
+            *((f"{voc.MASKS}{stem}.png", mask) for _, stem, mask in records),
+        ):
             archive.writestr(zipfile.ZipInfo(name), data)
     return Part({"masks.zip": buffer.getvalue()}, losses=rest.losses)

@@ -33,12 +33,16 @@ def list_pictures(root: Path, skip: Path | None = None) -> dict[str, tuple[int, 
                 elif entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:
                     continue
                 elif entry.is_dir():  # links wait until last, so that a picture gets its real path if it has one here
-                    pending.insert(0 if entry.is_symlink() else len(pending), (Path(entry.path), f"{prefix}{entry.name}/"))
+                    pending.insert(
+                        0 if entry.is_symlink() else len(pending), (Path(entry.path), f"{prefix}{entry.name}/")
+                    )
                 elif has_picture_suffix(entry.name):
                     status = entry.stat(follow_symlinks=entry.is_file())
                     found[prefix + entry.name] = status.st_size, status.st_mtime_ns
                 if len(found) > MOST_PICTURES + len(ours):
-                    raise LabelerError(f"{root} holds more than {MOST_PICTURES:,} pictures, which is a project's limit.")
+                    raise LabelerError(
+                        f"{root} holds more than {MOST_PICTURES:,} pictures, which is a project's limit."
+                    )
     return {path: facts for path, facts in found.items() if path not in ours}
 
 
@@ -57,7 +61,9 @@ class Finder:
             self._stems[path.rpartition(".")[0]].add(picture)
             for name in (name := path.rpartition("/")[2], name.rpartition(".")[0]):
                 self._names[name].add(picture)
-        self._outputs = {folded(stem): {picture} for flat in (True, False) for picture, stem in output_stems(paths, flat).items()}
+        self._outputs = {
+            folded(stem): {picture} for flat in (True, False) for picture, stem in output_stems(paths, flat).items()
+        }
 
     def find(self, name: str, is_stem: bool = False) -> set[int]:
         """One picture, or none, or the several that the name could mean. A stem is what a mask's file is named."""

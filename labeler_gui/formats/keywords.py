@@ -30,11 +30,24 @@ def from_keywords(path: Path, name: str) -> list[str]:
         iptc = (IptcImagePlugin.getiptcinfo(image) or {}).get(_IPTC_KEYWORDS, [])
         windows = bytes(image.getexif().get(ExifTags.Base.XPKeywords, b"")).decode("utf-16-le").rstrip("\0")
     with reading(f"The XMP of {name}"):
-        xmp = [item.text or "" for packet in packets if packet for item in fromstring(packet.strip(b"\0 \r\n")).iterfind(_SUBJECTS)]
-    return [tag for text in (*xmp, *map(decoded, [iptc] if isinstance(iptc, bytes) else iptc), windows) for tag in split_tags(text)]
+        xmp = [
+            item.text or ""
+            for packet in packets
+            if packet
+            for item in fromstring(packet.strip(b"\0 \r\n")).iterfind(_SUBJECTS)
+        ]
+    return [
+        tag
+        for text in (*xmp, *map(decoded, [iptc] if isinstance(iptc, bytes) else iptc), windows)
+        for tag in split_tags(text)
+    ]
 
 
-SOURCES: dict[str, Callable[[Path, str], list[str]]] = {"txt": from_text_file, "folders": from_folders, "keywords": from_keywords}
+SOURCES: dict[str, Callable[[Path, str], list[str]]] = {
+    "txt": from_text_file,
+    "folders": from_folders,
+    "keywords": from_keywords,
+}
 
 
 def _beside(path: Path, suffix: str) -> list[Path]:

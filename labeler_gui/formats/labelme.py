@@ -26,7 +26,13 @@ def write_picture(item: Item, legend: Legend) -> Part:
     shapes = []
     for label in present(item.mask):
         whole = label == UNLABELLED or label in legend.surfaces
-        for left, top, bitmap in [] if label == legend.background else [cropped(item.mask == label)] if whole else regions(item.mask == label):
+        for left, top, bitmap in (
+            []
+            if label == legend.background
+            else [cropped(item.mask == label)]
+            if whole
+            else regions(item.mask == label)
+        ):
             shapes.append({
                 "label": legend.names.get(label, _IGNORE),
                 "points": [[left, top], [left + bitmap.shape[1] - 1, top + bitmap.shape[0] - 1]],
@@ -82,4 +88,8 @@ def _draw(file: Path, shape: Shape) -> Drawn:
                 image.paste(value, (int(points[0][0]), int(points[0][1])), Image.fromarray(np.asarray(bitmap) > 0))
         else:
             losses.add(f"Shapes of the type {kind!r} have no area, and were left out")
-    return Drawn(np.asarray(image), {**{value: name for name, value in used.items() if value != UNLABELLED}, 0: None}, tuple(losses))
+    return Drawn(
+        np.asarray(image),
+        {**{value: name for name, value in used.items() if value != UNLABELLED}, 0: None},
+        tuple(losses),
+    )

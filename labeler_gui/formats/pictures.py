@@ -51,7 +51,12 @@ def portable_copy(path: Path, jpeg_only: bool = False) -> tuple[bytes, str]:
     was_jpeg = False
     with suppress(ImageError), opened(path) as image:
         was_jpeg = image.format in ("JPEG", "MPO")
-        plain = image.mode in ("RGB", "L") and _orientation(image) == 1 and not _is_deep_png(path) and not image.has_transparency_data
+        plain = (
+            image.mode in ("RGB", "L")
+            and _orientation(image) == 1
+            and not _is_deep_png(path)
+            and not image.has_transparency_data
+        )
         if plain and (was_jpeg or (image.format == "PNG" and not jpeg_only)):
             return path.read_bytes(), ".jpg" if was_jpeg else ".png"
     suffix = ".jpg" if was_jpeg or jpeg_only else ".png"
@@ -126,7 +131,10 @@ def _rgb(image: Image.Image) -> np.ndarray:
         from PIL import ImageCms
 
         with suppress(ImageCms.PyCMSError):
-            image = ImageCms.profileToProfile(image, io.BytesIO(profile), ImageCms.createProfile("sRGB"), outputMode="RGB") or image
+            image = (
+                ImageCms.profileToProfile(image, io.BytesIO(profile), ImageCms.createProfile("sRGB"), outputMode="RGB")
+                or image
+            )
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
@@ -158,7 +166,9 @@ def _deep_pixels(path: Path) -> Decoded | None:
             _check_size(page.imagelength * page.imagedepth * -(-page.samplesperpixel // 4), page.imagewidth)
             values = np.moveaxis(page.asarray(), 0, -1) if page.axes == "SYX" else page.asarray()
             values = -values.astype(np.float32) if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE else values
-            return _upright(values, page.tags.valueof("Orientation", 1), len(tiff.pages), page.extrasamples[-1:] in ((1,), (2,)))
+            return _upright(
+                values, page.tags.valueof("Orientation", 1), len(tiff.pages), page.extrasamples[-1:] in ((1,), (2,))
+            )
 
 
 def _upright(values: np.ndarray, orientation: int, frames: int, has_alpha: bool) -> Decoded:
@@ -175,7 +185,11 @@ def _stretched(values: np.ndarray) -> np.ndarray:
     values = np.atleast_3d(values)
     scaled = values[..., : 3 if values.shape[2] >= 3 else 1].astype(np.float32)
     finite = np.isfinite(scaled)
-    low, high = (scaled.min(where=finite, initial=np.inf), scaled.max(where=finite, initial=-np.inf)) if finite.any() else (0, 0)
+    low, high = (
+        (scaled.min(where=finite, initial=np.inf), scaled.max(where=finite, initial=-np.inf))
+        if finite.any()
+        else (0, 0)
+    )
     scaled[~finite] = low
     scaled -= low
     scaled *= 255 / (high - low) if high > low else 0

@@ -22,7 +22,10 @@ def write_picture(item: Item, legend: Legend) -> Part:
 
 
 def write_rest(records: list[Any], legend: Legend) -> Part:
-    lists = {f"{split}.txt": "".join(f"{stem}.png\n" for where, stem in records if where == split).encode() for split in {r[0] for r in records} - {""}}
+    lists = {
+        f"{split}.txt": "".join(f"{stem}.png\n" for where, stem in records if where == split).encode()
+        for split in {r[0] for r in records} - {""}
+    }
     return Part({"classes.txt": classes_bytes(legend.names), **lists})
 
 
@@ -30,12 +33,16 @@ def read(path: Path, legend: Legend) -> Iterator[Found]:
     """Without a `classes.txt`, the values are the project's own ids."""
     listed = (path if path.is_dir() else path.parent) / "classes.txt"
     names = read_classes(listed) if listed.is_file() else legend.names
-    colours = {label: legend.colours[own] for label, name in names.items() for own in legend.names if legend.names[own] == name}
+    colours = {
+        label: legend.colours[own] for label, name in names.items() for own in legend.names if legend.names[own] == name
+    }
     for file in files_in(path, ".png"):
         yield Found(stem_in(path, file), partial(draw, file, names, colours, False))
 
 
-def draw(source: Path | bytes, names: Mapping[int, str], colours: Mapping[int, Colour], by_colour: bool, shape: Shape) -> Drawn:
+def draw(
+    source: Path | bytes, names: Mapping[int, str], colours: Mapping[int, Colour], by_colour: bool, shape: Shape
+) -> Drawn:
     """Read a mask's values as ids. An RGB mask, and with `by_colour` an indexed one, is read through `colours`."""
     with opened(source if isinstance(source, Path) else io.BytesIO(source)) as image:
         check_size((image.height, image.width), shape)
@@ -47,7 +54,11 @@ def draw(source: Path | bytes, names: Mapping[int, str], colours: Mapping[int, C
             return Drawn(table[np.asarray(image)], names)
         values = np.asarray(image.convert("RGB") if image.mode in ("RGBA", "LA", "PA") else image)
     if values.ndim == 3:
-        is_grey = not by_colour and (values == values[..., :1]).all() and set(np.unique(values[..., 0])) <= {*names, UNLABELLED}
+        is_grey = (
+            not by_colour
+            and (values == values[..., :1]).all()
+            and set(np.unique(values[..., 0])) <= {*names, UNLABELLED}
+        )
         values = values[..., 0] if is_grey else _by_colour(values, colours)
     elif values.max() > UNLABELLED:
         raise ImageError(f"the mask holds the value {values.max()}, and class ids end at 254")
@@ -60,5 +71,7 @@ def _by_colour(pixels: np.ndarray, colours: Mapping[int, Colour]) -> np.ndarray:
     known, codes = np.array(sorted(labels)), pixels @ weights
     places = np.minimum(np.searchsorted(known, codes), len(known) - 1)
     if (strange := known[places] != codes).any():
-        raise ImageError(f"the mask has the colour {tuple(pixels[strange][0].tolist())}, which its legend does not list")
+        raise ImageError(
+            f"the mask has the colour {tuple(pixels[strange][0].tolist())}, which its legend does not list"
+        )
     return np.array([labels[code] for code in known.tolist()], np.uint8)[places]

@@ -57,7 +57,9 @@ def outline(region: Region) -> np.ndarray:
 
     padded = np.pad(region.bitmap, 1).astype(np.uint8)
     contours, family = cv2.findContours(padded, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
-    ranked = sorted(zip(contours, family[0, :, 3], strict=True), key=lambda pair: (pair[1] >= 0, pair[0][:, 0, 0].min()))
+    ranked = sorted(
+        zip(contours, family[0, :, 3], strict=True), key=lambda pair: (pair[1] >= 0, pair[0][:, 0, 0].min())
+    )
     rings = [list(map(tuple, np.roll(ring[:, 0], -ring[:, 0, 0].argmin(), 0).tolist())) for ring, _ in ranked]
     owner: dict[tuple[int, ...], tuple[int, int]] = {}
     bridges = defaultdict(list)

@@ -47,23 +47,33 @@ def read_tags(path: Path, finder: Finder, known: Collection[str] = ()) -> list[t
     heads = {column: _bare(header[column]) if header else "" for column in columns}
     ticked = [column for column in columns if heads[column] and all(folded(row[column]) in _YES | _NO for row in rows)]
     named = [column for column in columns if _TAG_HEADS.fullmatch(heads[column])]
-    others = [column for column in columns if not _OTHER_HEADS.fullmatch(heads[column]) or folded(header[column] if header else "") in known]
+    others = [
+        column
+        for column in columns
+        if not _OTHER_HEADS.fullmatch(heads[column]) or folded(header[column] if header else "") in known
+    ]
     if header and not named and set(ticked) & set(others):
         if odd := next((column for column in others if column not in ticked), None):
             value = next(row[odd] for row in rows if folded(row[odd]) not in _YES | _NO)
-            raise LabelerError(f"{path} has a 0/1 column for each class, but the column {header[odd]!r} holds {value!r}.")
+            raise LabelerError(
+                f"{path} has a 0/1 column for each class, but the column {header[odd]!r} holds {value!r}."
+            )
         return [(row[key], [tidy(header[column]) for column in others if folded(row[column]) in _YES]) for row in rows]
     if header and not named and len(others) > 1:
         listed = ", ".join(repr(header[column]) for column in others)
         raise LabelerError(f"It is not clear which column of {path} holds the tags ({listed}). Call that one 'tags'.")
     chosen = named or others
-    chosen += [column for column in columns if column > max(chosen, default=key) and not heads[column]]  # a list that ran over
+    chosen += [
+        column for column in columns if column > max(chosen, default=key) and not heads[column]
+    ]  # a list that ran over
     return [(row[key], [tag for column in chosen for tag in split_tags(row[column], known)]) for row in rows]
 
 
 def tags_bytes(tags: Iterable[tuple[str, Sequence[str]]]) -> bytes:
     """Each name is escaped, since a spreadsheet that is set to semicolons gives each a cell."""
-    return table_bytes([("image", "tags"), *((name, ";".join([*names[:1], *map(escaped, names[1:])])) for name, names in tags)])
+    return table_bytes(
+        [("image", "tags"), *((name, ";".join([*names[:1], *map(escaped, names[1:])])) for name, names in tags)]
+    )
 
 
 def read_points(path: Path, finder: Finder) -> list[Point]:
@@ -73,12 +83,19 @@ def read_points(path: Path, finder: Finder) -> list[Point]:
     columns = [column for column in range(len(rows[0])) if column != key and any(row[column] for row in rows)]
     if "x" in heads and "y" in heads:
         rest = [column for column in columns if heads[column] not in ("x", "y")]
-        columns = [heads.index("x"), heads.index("y"), *([column for column in rest if _TAG_HEADS.fullmatch(heads[column])] or rest)]
+        columns = [
+            heads.index("x"),
+            heads.index("y"),
+            *([column for column in rest if _TAG_HEADS.fullmatch(heads[column])] or rest),
+        ]
     elif header:
         columns = []
     if len(columns) != 3:
         raise LabelerError(f"{path} must have the columns image, x, y and class.")
-    return [Point(row[key], *(_coordinate(row, column, path) for column in columns[:2]), _class(row, columns[2], path)) for row in rows]  # type: ignore[call-arg,arg-type]
+    return [
+        Point(row[key], *(_coordinate(row, column, path) for column in columns[:2]), _class(row, columns[2], path))
+        for row in rows
+    ]  # type: ignore[call-arg,arg-type]
 
 
 def _coordinate(row: list[str], column: int, path: Path) -> int:
@@ -103,25 +120,49 @@ def _table(path: Path, finder: Finder) -> tuple[list[str] | None, Rows, int]:
     def fit(column: int) -> tuple[bool, bool, int]:
         cells = [row[column] for row in rows[:2000]]
         found = set(filter(is_picture, cells))
-        return any(map(has_picture_suffix, found)), bool(found) and any(_PICTURE_HEADS.fullmatch(_bare(cell)) for cell in cells[:20]), len(found)
+        return (
+            any(map(has_picture_suffix, found)),
+            bool(found) and any(_PICTURE_HEADS.fullmatch(_bare(cell)) for cell in cells[:20]),
+            len(found),
+        )
 
     key = max(range(width), key=fit, default=0)
     first = next((index for index, row in enumerate(rows) if is_picture(row[key])), None)
     if first is None:
         example = f" Its first row is {','.join(rows[0])[:80]!r}." if rows else " It is empty."
         raise LabelerError(f"No row of {path} names a picture of this folder.{example}")
-    above = [index for index in range(first) if sum(map(bool, rows[index])) > 1 and not has_picture_suffix(rows[index][key])]
-    at = max(above, key=lambda index: (bool(_PICTURE_HEADS.fullmatch(_bare(rows[index][key]))), sum(map(bool, rows[index])), -index), default=None)
+    above = [
+        index for index in range(first) if sum(map(bool, rows[index])) > 1 and not has_picture_suffix(rows[index][key])
+    ]
+    at = max(
+        above,
+        key=lambda index: (
+            bool(_PICTURE_HEADS.fullmatch(_bare(rows[index][key]))),
+            sum(map(bool, rows[index])),
+            -index,
+        ),
+        default=None,
+    )
     header = None if at is None else rows[at]
-    start = at + 1 if at is not None else next(index for index, row in enumerate(rows) if index == first or has_picture_suffix(row[key]))
+    start = (
+        at + 1
+        if at is not None
+        else next(index for index, row in enumerate(rows) if index == first or has_picture_suffix(row[key]))
+    )
     return header, [row for row in rows[start:] if row != header], key
 
 
 def _json_tags(path: Path, known: Collection[str]) -> list[tuple[str, list[str]]]:
     pairs = read_json(path, object_pairs_hook=tuple)  # a picture may be listed twice
     with reading(path):
-        lists = [(name, [tags] if isinstance(tags, str) else tags or []) for name, tags in pairs] if isinstance(pairs, tuple) else None
-        if lists is None or not all(isinstance(tags, list) and all(type(tag) in (str, int) for tag in tags) for _, tags in lists):
+        lists = (
+            [(name, [tags] if isinstance(tags, str) else tags or []) for name, tags in pairs]
+            if isinstance(pairs, tuple)
+            else None
+        )
+        if lists is None or not all(
+            isinstance(tags, list) and all(type(tag) in (str, int) for tag in tags) for _, tags in lists
+        ):
             raise ValueError('it should look like {"a.jpg": ["cow", "grass"]}')
         return [(name, [tag for text in tags for tag in split_tags(str(text), known)]) for name, tags in lists]
 

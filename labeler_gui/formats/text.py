@@ -66,11 +66,18 @@ def read_table(path: Path, is_key: Callable[[str], bool]) -> Rows:
         text = re.sub(r'\A"?sep=."?\s*', "", read_text(path))
 
         def cut(part: str, separator: str, strict: bool = False) -> Rows:
-            return _filled(csv.reader(io.StringIO(part, newline=""), delimiter=separator, skipinitialspace=True, strict=strict))
+            return _filled(
+                csv.reader(io.StringIO(part, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
+            )
 
-        if (rows := cut(text, max(",;\t|", key=lambda mark: _keyed(cut(text[:100_000], mark), is_key)))) and len(text) > 1:
+        if (rows := cut(text, max(",;\t|", key=lambda mark: _keyed(cut(text[:100_000], mark), is_key)))) and len(
+            text
+        ) > 1:
             for row in rows:
-                if swallowed := next((line for cell in row for line in cell.splitlines()[1:] if is_key(re.split(r"[,;\t|]", line)[0])), None):
+                if swallowed := next(
+                    (line for cell in row for line in cell.splitlines()[1:] if is_key(re.split(r"[,;\t|]", line)[0])),
+                    None,
+                ):
                     raise LabelerError(f"{path} has a quotation mark that is never closed, before {swallowed[:60]!r}.")
         return rows
 
@@ -113,7 +120,9 @@ def classes_bytes(names: dict[int, str]) -> bytes:
 
 
 def _filled(rows: Iterable[Iterable[object]]) -> Rows:
-    cells = (["" if cell is None else unescaped(str(cell).strip().strip("\ufeff\u200b")) for cell in row] for row in rows)
+    cells = (
+        ["" if cell is None else unescaped(str(cell).strip().strip("\ufeff\u200b")) for cell in row] for row in rows
+    )
     return [row for row in cells if any(row)]
 
 

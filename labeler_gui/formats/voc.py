@@ -27,7 +27,9 @@ def write_picture(item: Item, legend: Legend) -> Part:
     picture = portable_copy(item.path, jpeg_only=True)[0]
     files = {f"JPEGImages/{item.stem}.jpg": picture, f"{MASKS}{item.stem}.png": legend.png(item.mask)}
     same = item.path.stat().st_size == len(picture)
-    return Part(files, (list_name(item.split), item.stem), [] if same else ["The picture was saved anew as an upright JPEG"])
+    return Part(
+        files, (list_name(item.split), item.stem), [] if same else ["The picture was saved anew as an upright JPEG"]
+    )
 
 
 def write_rest(records: list[Any], legend: Legend) -> Part:
@@ -37,11 +39,15 @@ def write_rest(records: list[Any], legend: Legend) -> Part:
     for label, name in {**names, UNLABELLED: _VOID[0]}.items():
         written = ("＃" + name[1:] if name[0] == "#" else name).replace(":", "：")
         losses += [f"The class {name!r} is written {written!r}"] * (written != name)
-        colour = legend.colours.get(label) or next(c for red in range(256) if (c := (red, 1, label)) not in legend.colours.values())
+        colour = legend.colours.get(label) or next(
+            c for red in range(256) if (c := (red, 1, label)) not in legend.colours.values()
+        )
         lines.append(f"{written}:{','.join(map(str, colour))}::")
     files = {"labelmap.txt": "\n".join([*lines, ""]).encode()}
     for split in {split for split, _ in records}:
-        files[f"ImageSets/Segmentation/{split}.txt"] = "".join(f"{stem}\n" for where, stem in records if where == split).encode()
+        files[f"ImageSets/Segmentation/{split}.txt"] = "".join(
+            f"{stem}\n" for where, stem in records if where == split
+        ).encode()
     return Part(files, losses=losses)
 
 
@@ -70,7 +76,10 @@ def read(path: Path, legend: Legend) -> Iterator[Found]:
 def _members(path: Path) -> dict[str, Callable[[], bytes]]:
     if path.is_dir():
         if len(zips := files_in(path, ".zip")) != 1 or any(path.rglob(MASKS[:-1])):
-            return {file.relative_to(path).as_posix(): file.read_bytes for file in files_in(path, ".png") + files_in(path, ".txt")}
+            return {
+                file.relative_to(path).as_posix(): file.read_bytes
+                for file in files_in(path, ".png") + files_in(path, ".txt")
+            }
         path = zips[0]
     archive = zipfile.ZipFile(path)
     if large := next((member for member in archive.infolist() if member.file_size > _LARGEST_MEMBER), None):

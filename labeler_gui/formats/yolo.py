@@ -39,9 +39,14 @@ def write_rest(records: list[Any], legend: Legend) -> Part:
 
 def read(path: Path, legend: Legend) -> Iterator[Found]:
     folder = path if path.is_dir() else path.parent
-    if described := next(iter([path] if path.is_file() else [*sorted(folder.glob("*.yaml")), *sorted(folder.glob("*.yml"))]), None):
+    if described := next(
+        iter([path] if path.is_file() else [*sorted(folder.glob("*.yaml")), *sorted(folder.glob("*.yml"))]), None
+    ):
         listed = yaml.load(read_text(described), yaml.BaseLoader)["names"]  # every name stays text, "no" and "007" too
-        names = {int(number): str(name) for number, name in (listed.items() if isinstance(listed, dict) else enumerate(listed))}
+        names = {
+            int(number): str(name)
+            for number, name in (listed.items() if isinstance(listed, dict) else enumerate(listed))
+        }
     elif (folder / "classes.txt").is_file():
         names = read_classes(folder / "classes.txt")
     else:

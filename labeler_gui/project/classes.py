@@ -1,7 +1,7 @@
 """Changes to the classes. An id, once given, never shifts and is never given again."""
 
 import colorsys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -23,13 +23,20 @@ def ensure(project: Project, name: str) -> int:
     """The id of the class with this name, which is added if need be."""
     if (found := project.label(name)) is not None:
         return found
-    label = max(project.classes, default=-1) + 1
-    if folded(name) == BACKGROUND:  # switched on again: it gets its old id, and its pixels, back
-        label = next((old for old, entry in project.classes.items() if entry.deleted and folded(entry.name) == BACKGROUND), label)
+    with project.change(f"Add {name}"):
+        project.put("class", label := next_id(project, name), _new(project, name))
+    return label
+
+
+def next_id(project: Project, name: str, promised: Collection[int] = ()) -> int:
+    """The id that a new class would get. Background, switched on again, gets its old id and its pixels back."""
+    label = max((*project.classes, *promised), default=-1) + 1
+    if folded(_checked(name)) == BACKGROUND:
+        label = next(
+            (old for old, entry in project.classes.items() if entry.deleted and folded(entry.name) == BACKGROUND), label
+        )
     if label >= MOST_CLASSES:
         raise LabelerError(f"A project holds at most {MOST_CLASSES} classes, so {name!r} cannot be added.")
-    with project.change(f"Add {name}"):
-        project.put("class", label, _new(project, name))
     return label
 
 
@@ -38,14 +45,18 @@ def declare(project: Project, names: Mapping[int, str]) -> None:
     if max(names, default=0) >= MOST_CLASSES:
         raise LabelerError(f"A project holds at most {MOST_CLASSES} classes, and the list has {max(names) + 1}.")
     with project.change("Set the classes"):
-        if list(project.classes) == [project.background] and not any(w.tags or w.edited for w in project.works.values()):
+        if list(project.classes) == [project.background] and not any(
+            w.tags or w.edited for w in project.works.values()
+        ):
             project.put("class", project.background, None)
         for label, name in names.items():
             stored, elsewhere = project.classes.get(label), project.label(name)
             if elsewhere not in (None, label):
                 raise LabelerError(f"The list of classes gives {name!r} the id {label}, but it has the id {elsewhere}.")
             if stored and folded(stored.name) != folded(name):
-                raise LabelerError(f"The list of classes gives the id {label} to {name!r}, but it belongs to {stored.name!r}.")
+                raise LabelerError(
+                    f"The list of classes gives the id {label} to {name!r}, but it belongs to {stored.name!r}."
+                )
             project.put("class", label, replace(stored, becomes=None) if stored else _new(project, name))
         set_background(project, BACKGROUND in map(folded, names.values()))
 
@@ -79,7 +90,9 @@ def retire(project: Project, label: int, into: int = UNLABELLED) -> None:
                 project.put("class", other, replace(entry, becomes=into))
         for picture, work in list(project.works.items()):
             tags = dict.fromkeys(into if tag == label else tag for tag in work.tags if merges or tag != label)
-            strokes = (s._replace(label=into) if s.label == label else s for s in work.strokes if merges or s.label != label)
+            strokes = (
+                s._replace(label=into) if s.label == label else s for s in work.strokes if merges or s.label != label
+            )
             stamps = (stamp._replace(label=into) if stamp.label == label else stamp for stamp in work.stamps)
             new = replace(work, tags=tuple(tags), strokes=tuple(strokes), stamps=tuple(stamps))
             if new != work or is_background:

@@ -60,7 +60,9 @@ def add_stamp(project: Project, picture: int, label: int, left: int, top: int, b
 
     def touched(stroke: Stroke) -> bool:
         height, width = bitmap.shape
-        return any(0 <= y - top < height and 0 <= x - left < width and bitmap[y - top, x - left] for x, y in stroke.points)
+        return any(
+            0 <= y - top < height and 0 <= x - left < width and bitmap[y - top, x - left] for x, y in stroke.points
+        )
 
     if label == ERASE and not (project.work(picture).stamps or any(map(touched, project.work(picture).strokes))):
         return
@@ -104,13 +106,19 @@ def settle(project: Project, picture: int, asked: Work, mask: bytes) -> None:
     """Keep the engine's answer to some edits, unless they have changed since. It belongs to the edit's undo step."""
     with project.change(None):
         work = project.work(picture)
-        if not work.mask and work.edited and (work.tags, work.strokes, work.base) == (asked.tags, asked.strokes, asked.base):
+        if (
+            not work.mask
+            and work.edited
+            and (work.tags, work.strokes, work.base) == (asked.tags, asked.strokes, asked.base)
+        ):
             name = project.store(mask)
             project.put("work", picture, replace(work, mask=name, base=work.base if work.strokes else name))
 
 
 def unsettled(work: Work) -> Work:
-    return replace(work, base="", mask="", firm=False, approved=False, shape=work.shape if work.strokes or work.stamps else ())
+    return replace(
+        work, base="", mask="", firm=False, approved=False, shape=work.shape if work.strokes or work.stamps else ()
+    )
 
 
 def _cleared(work: Work) -> Work:

@@ -58,7 +58,11 @@ def _follow_swaps(files: dict[int, File], updates: dict[int, File]) -> None:
 def _same(file: File, candidates: dict[int, File], root: Path) -> int | None:
     """Which lost picture of the same size a new file is: by content where that is known, and else by time."""
     content = _content(root / file.path) if any(old.digest for old in candidates.values()) else ""
-    same = [picture for picture, old in candidates.items() if (old.digest == content if old.digest else old.modified == file.modified)]
+    same = [
+        picture
+        for picture, old in candidates.items()
+        if (old.digest == content if old.digest else old.modified == file.modified)
+    ]
     return max(same, key=lambda picture: Path(candidates[picture].path).name == Path(file.path).name, default=None)
 
 

@@ -42,7 +42,12 @@ class Project:
         self.listener: Callable[[set[Key]], None] = lambda keys: None  # called on the thread that made the change
         self.cache = Cache(self.home / "cache")
         self.writer: Writer | None = None
-        self._tables: dict[str, dict[Any, Any]] = {"file": self.files, "work": self.works, "class": self.classes, "option": self.options}
+        self._tables: dict[str, dict[Any, Any]] = {
+            "file": self.files,
+            "work": self.works,
+            "class": self.classes,
+            "option": self.options,
+        }
         self._prefix = "".join(f"{part}/" for part in self.folder.relative_to(self.root).parts)
         self._database, self._turn, self._holder = Database(self.home / NAME), threading.RLock(), holder
         self._lock: BaseFileLock | None = None
@@ -149,7 +154,9 @@ class Project:
     def put(self, kind: str, key: Any, record: Any) -> None:
         """Set a record, or with None delete it, inside a `change`."""
         assert self._before is not None
-        self._before.setdefault((kind, key), self._swap({(kind, key): None if record == NO_WORK else record})[kind, key])
+        self._before.setdefault(
+            (kind, key), self._swap({(kind, key): None if record == NO_WORK else record})[kind, key]
+        )
 
     def store(self, data: bytes) -> str:
         """Keep a blob, inside a `change`, and return its name."""
@@ -173,7 +180,9 @@ class Project:
         def key(path: str) -> str:
             return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.casefold()) + "\0" + path
 
-        keys = {picture: key(file.path) for picture, file in list(self.files.items()) if file.path.startswith(self._prefix)}
+        keys = {
+            picture: key(file.path) for picture, file in list(self.files.items()) if file.path.startswith(self._prefix)
+        }
         self.order = sorted(keys, key=keys.__getitem__)
 
     def save_as(self, home: Path) -> None:
@@ -193,7 +202,9 @@ class Project:
             self._lock.release()
             self.home, self._lock, self.cache.folder = home, lock, home / "cache"
             self._database = self.writer.database = database
-            self.writer.put({(kind, key): record for kind, table in self._tables.items() for key, record in table.items()}, {})
+            self.writer.put(
+                {(kind, key): record for kind, table in self._tables.items() for key, record in table.items()}, {}
+            )
         self.flush()
 
     def _load(self) -> None:
@@ -201,7 +212,9 @@ class Project:
         if self._database.path.exists():
             self._swap(self._database.load())
         elif location.has_project(self.home):
-            raise DamagedProjectError(f"{self._database.path} is gone. `labeler restore FOLDER` brings back its backup.")
+            raise DamagedProjectError(
+                f"{self._database.path} is gone. `labeler restore FOLDER` brings back its backup."
+            )
         elif self._holder:
             self._database.create()
         if self._holder:

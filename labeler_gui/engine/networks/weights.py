@@ -14,6 +14,7 @@ import numpy as np
 
 from ...errors import ModelError
 from ...paths import model_cache, write_whole
+from .status import downloading
 
 Weights = dict[str, np.ndarray]
 FILE = "model.safetensors"
@@ -26,7 +27,6 @@ class Network:
     def __init__(self, repository: str, sha256: str, megabytes: int, build: Callable[[Weights], bytes]) -> None:
         self.repository, self.sha256, self.megabytes, self._build = repository, sha256, megabytes, build
         self.name = repository.partition("/")[2]
-        self.fetched = 0.0  # the share downloaded so far, for another thread to show
         self._session: Any = None
         self._lock = threading.Lock()
 
@@ -83,10 +83,14 @@ class Network:
                 super().__init__(*arguments, **{**keywords, "disable": True})
 
             def update(self, n: float | None = 1) -> None:
-                network.fetched += (n or 0) / (network.megabytes * 1e6)
+                downloading[network.repository] = downloading.get(network.repository, 0) + (n or 0) / (
+                    network.megabytes * 1e6
+                )
 
-        self.fetched = 0.0
-        return Path(hf_hub_download(self.repository, FILE, tqdm_class=Counter, **options))
+        try:
+            return Path(hf_hub_download(self.repository, FILE, tqdm_class=Counter, **options))
+        finally:
+            downloading.pop(self.repository, None)
 
     def _whole(self, path: Path) -> bool:
         import hashlib

@@ -1,0 +1,32 @@
+"""A model in another project's class ids."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .arrays import known
+from .classifier import Linear
+from .knowledge import Knowledge
+from .model import Model
+
+
+def renumbered(model: Model, source: np.ndarray) -> Model:
+    """`source` gives each new id's old one, or 255 for a class that the model does not know. It ends with a 255."""
+
+    def moved(part: Any, *names: str) -> Any:
+        return part and replace(part, **{name: known(getattr(part, name), source) for name in names})
+
+    def linear(old: Linear | None) -> Any:
+        return moved(old, "weights")
+
+    contexts, taught = moved(model.contexts, "members", "psi", "frequency", "together", "occurrence"), model.taught
+    return replace(
+        moved(model, "peaks", *(name for name in ("received", "memberships") if getattr(model, name) is not None)),
+        reference=moved(model.reference, "tags"),
+        knowledge=Knowledge(model.knowledge.measures.for_classes(source), known(model.knowledge.salience, source)),
+        svms=moved(model.svms, "duals", "intercepts"),
+        classifier=linear(model.classifier),
+        taught=taught and replace(moved(taught, "seen"), linear=linear(taught.linear)),
+        contexts=contexts and replace(contexts, together=known(contexts.together, source, 1)),
+    )
