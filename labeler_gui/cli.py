@@ -225,7 +225,8 @@ def export(
     with _opened(folder, project) as opened:
         if format == "tags":
             Output(out).write("tags.csv", tagging.tag_table(opened, opened.included()))
-            return say(out / "tags.csv")
+            say(out / "tags.csv")
+            return
         report = shown(
             exporting.export(_labeller(opened, preset, settings=settings), format, out, include == "suggested")
         )
@@ -261,7 +262,8 @@ def import_(
             found, refused = shown(tagging.find_keywords(opened, format))
             if format == "keywords" and not keyword:
                 say(*(f"{count:>7,}  {word}" for word, count in tagging.keyword_counts(found)))
-                return tell("Choose the keywords that become classes, with --keyword WORD for each.")
+                tell("Choose the keywords that become classes, with --keyword WORD for each.")
+                return
             plan = tagging.plan_keywords(opened, found, keyword)
             plan.refused |= refused
         elif path is None:
@@ -359,7 +361,8 @@ def main() -> None:
     if arguments == ["--version"]:
         from importlib.metadata import version
 
-        return say(version("labeler-gui"))
+        say(version("labeler-gui"))
+        return
     if not arguments or arguments[0] not in {*commands, "-h", "--help"}:
         arguments = ["window", *arguments]
     try:

@@ -78,7 +78,7 @@ def conclude(
 def print_evaluation(scores: dict[str, Any]) -> None:
     say(f"{scores['pictures']:,} pictures; {scores['left_out']:,} left out because their masks taught the model", "")
     say(
-        f"accuracy {scores['accuracy']:.4f}; {scores['share_95_percent_right']:.0%} of the pictures are at least 95% right",
+        "accuracy {accuracy:.4f}; {share_95_percent_right:.0%} of the pictures are 95% right or more".format(**scores),
         "",
     )
     rows = {**scores["classes"], "(mean)": {name: scores[f"mean_{name}"] for name in ("precision", "recall", "iou")}}

@@ -83,7 +83,7 @@ def first_memberships(matches: Matches, features: Features, model: Model, settin
     detail = np.zeros((len(description.cover), len(labels)), np.float32)
     if settings.inter == "regression" and model.classifier:
         terms = {name: _KEPT * term for name, term in terms.items()}
-        learned = known(model.classifier.weights.any(0), labels)  # a new class has only its matches to go by
+        learned = np.isin(labels, model.learned)  # a new class has only its matches to go by
         terms[EVIDENCE] += _CLASSIFIER * np.where(learned, model.classifier.scores(features.patches, labels), _MIDDLE)
         detail += _CLASSIFIER * model.classifier.scores(features.cells, labels)
     terms[KNOWLEDGE] = terms[KNOWLEDGE] + _share_bias(total(terms), description.areas, _LEAST_SHARE * matches.trust)

@@ -7,6 +7,7 @@ axis is an addition. Bands of rows keep their own vertices and so can splat side
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -38,7 +39,7 @@ class Lattice:
     def __init__(self, image: np.ndarray, sigmas: Sequence[float], colour_sigma: float) -> None:
         height, width = image.shape[:2]
         edges = np.linspace(0, height, min(height, 2 * -(-height * width // (2 * _BAND_PIXELS))) + 1).astype(int)
-        rows = list(zip(edges[:-1].tolist(), edges[1:].tolist(), strict=True))
+        rows = list(pairwise(edges.tolist()))
         spatial = np.asarray(sigmas, np.float32)
         located = chunks(lambda r: _locate(image[r[0] : r[1]], r[0], spatial, np.float32(colour_sigma)), rows)
         keys = np.unique(np.concatenate([band_keys for _, _, band_keys in located]))
@@ -48,7 +49,7 @@ class Lattice:
         ]
         self._neighbours = _neighbours(keys)
         starts = np.searchsorted(keys, (np.arange(len(sigmas) + 1) << _KERNEL_SHIFT) - (1 << (_KERNEL_SHIFT - 1)))
-        self.kernels = [slice(start, stop) for start, stop in zip(starts[:-1], starts[1:], strict=True)]
+        self.kernels = [slice(start, stop) for start, stop in pairwise(starts)]
         mass = np.zeros((len(keys) + 1, LANES), np.float32)
         for band in self.bands:
             mass[band.vertices, 0] += _mass(band.corners, band.weights, len(band.vertices))
@@ -86,7 +87,7 @@ def _index(keys: np.ndarray, room: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def _elevate(row: np.ndarray, y: int, sigma: float, colour_sigma: float, offset: np.ndarray, base: np.ndarray) -> None:
+def _elevate(row: np.ndarray, y: int, sigma: float, colour_sigma: np.float32, offset: np.ndarray, base: np.ndarray) -> None:
     """Lift a row onto the lattice's plane, as the nearest multiple of six (`base`) plus an `offset`, in sixes."""
     f, width = np.float32, row.shape[0]
     offset[0, :] = 0
@@ -126,7 +127,7 @@ def _rank(offset: np.ndarray, base: np.ndarray, rank: np.ndarray) -> None:
 
 @kernel
 def _locate(
-    image: np.ndarray, top: int, sigmas: np.ndarray, colour_sigma: float
+    image: np.ndarray, top: int, sigmas: np.ndarray, colour_sigma: np.float32
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each pixel's corners and barycentric weights, and the keys of the vertices that they index."""
     height, width = image.shape[:2]

@@ -65,7 +65,7 @@ class _Learning:
         self, subjects: Sequence[Subject], names: Mapping[int, str], settings: Settings, teaching: Teaching
     ) -> None:
         self.subjects, self.settings, self.teaching, self.size = subjects, settings, teaching, class_slots(names)
-        self.model = Model.empty().knowing(names, {})
+        self.model = replace(Model.empty().knowing(names, {}), peaks=np.zeros(self.size))
         self.rounds = settings.rounds if settings.inter == "regression" else 1
         self.passes = 0
 
@@ -221,7 +221,7 @@ class _Learning:
         return Lesson(features.rich_cells[cells].astype(np.float16), covered[cells], matches.labels, from_tags)
 
     def _conclude(self, results: Sequence[tuple[np.ndarray, np.ndarray]], summaries: np.ndarray) -> Model:
-        """Measure the concepts and the contexts. A result counts for less than an approved mask, and by its confidence."""
+        """Measure the concepts and contexts. A result counts by its confidence, and less than an approved mask."""
         subjects, reference, library = self.subjects, self.model.reference, self.teaching.library
         tags = reference.tags[: len(subjects)]
         weights = [

@@ -13,7 +13,7 @@ MAX_WEIGHT = 30.0
 
 
 class MeanField:
-    """The marginals of one picture. Appearance kernels run on the lattice, the smoothness kernel as a separable filter."""
+    """One picture's marginals. Appearance kernels run on the lattice, and smoothness as a separable filter."""
 
     def __init__(
         self,

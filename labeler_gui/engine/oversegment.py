@@ -36,7 +36,7 @@ def _merge(means: np.ndarray, first: np.ndarray, second: np.ndarray, count: int)
         cheapest, lowest = 0, done
         for edge in range(first.size):
             a, b = first[edge], second[edge]
-            if kept < 0 or a == kept or a == gone or b == kept or b == gone:
+            if kept < 0 or a in (kept, gone) or b in (kept, gone):
                 a, b = first[edge], second[edge] = owners[a], owners[b]
                 distance = np.float32(0)
                 for d in range(means.shape[1] if a != b else 0):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from .arrays import TINY, known, shares, sigmoid, softmax
+from .evidence import allowed
 from .features import Features
 from .model import Model
 from .regression import tag_coefficients
@@ -25,7 +26,7 @@ def cues(subject: Subject, features: Features, model: Model) -> np.ndarray:
     assert model.classifier is not None
     labels, areas = model.learned, subject.description.areas
     scores = model.classifier.scores(features.patches, labels)
-    is_rival = np.isin(labels, [*subject.tags, model.knowledge.background]) & ~np.eye(len(labels), dtype=bool)
+    is_rival = np.isin(labels, allowed(subject, model)) & ~np.eye(len(labels), dtype=bool)
     rivals = np.where(is_rival, scores[:, None], 0.1).max(2)
     found = known(tag_coefficients(features.vectors, model.reference, subject.key), labels).max(0)
     recurs = np.minimum(found / (known(model.peaks, labels) + TINY), 1.5) * model.peaks.any()

@@ -37,8 +37,8 @@ class Reference:
         return ((1 - variance) / (1 + 3 * variance)).astype(np.float32)
 
     def row(self, key: int) -> int | None:
-        rows = np.flatnonzero(self.keys == key) if key >= 0 else []
-        return int(rows[0]) if len(rows) else None
+        rows = np.flatnonzero(self.keys == key)
+        return int(rows[0]) if key >= 0 and len(rows) else None
 
 
 @dataclass(frozen=True)

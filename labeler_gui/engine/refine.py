@@ -94,7 +94,8 @@ def _pydensecrf(image: np.ndarray, probabilities: np.ndarray, sigma: float, sett
         from pydensecrf import densecrf
     except ImportError:
         raise LabelerError(
-            "--refine pydensecrf needs the extra 'reference': pip install pydensecrf2. --refine dense is the same CRF without it."
+            "--refine pydensecrf needs the extra 'reference': pip install pydensecrf2. "
+            "--refine dense is the same CRF without it."
         ) from None
     height, width, count = probabilities.shape
     crf = densecrf.DenseCRF2D(width, height, count)

@@ -6,7 +6,7 @@ from .reference import Loans, Reference
 
 
 def tag_coefficients(vectors: np.ndarray, reference: Reference, key: int) -> np.ndarray:
-    """(patches, classes): ridge regression of each patch's best match in every other picture on those pictures' tags."""
+    """(patches, classes): ridge regression of each patch's best match in every other picture on their tags."""
     if not len(reference.keys):
         return np.zeros((len(vectors), reference.tags.shape[1]), np.float32)
     best = np.maximum.reduceat(vectors @ reference.vectors.T, reference.starts[:-1], axis=1)

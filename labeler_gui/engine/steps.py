@@ -52,4 +52,4 @@ class Step:
 
 
 def total(terms: Terms) -> np.ndarray:
-    return np.sum(list(terms.values()), axis=0, dtype=np.float32)
+    return np.asarray(np.sum(list(terms.values()), axis=0, dtype=np.float32))

@@ -48,7 +48,7 @@ def _fill(
             votes[:] = 0
             for row in range(max(int(v - 1.5), 0), min(int(v + 2.5), height)):
                 for column in range(max(int(u - 1.5), 0), min(int(u + 2.5), width)):
-                    difference = 0
+                    difference = np.int64(0)
                     for channel in range(3):
                         difference += abs(np.int64(image[y, x, channel]) - np.int64(small[row, column, channel]))
                     weight = closeness[difference] * (2 - abs(row + 0.5 - v)) * (2 - abs(column + 0.5 - u))

@@ -59,8 +59,8 @@ class Finder:
         for picture, path in paths.items():
             self._paths[path := folded(path)].add(picture)
             self._stems[path.rpartition(".")[0]].add(picture)
-            for name in (name := path.rpartition("/")[2], name.rpartition(".")[0]):
-                self._names[name].add(picture)
+            self._names[name := path.rpartition("/")[2]].add(picture)
+            self._names[name.rpartition(".")[0]].add(picture)
         self._outputs = {
             folded(stem): {picture} for flat in (True, False) for picture, stem in output_stems(paths, flat).items()
         }

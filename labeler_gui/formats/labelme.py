@@ -23,7 +23,7 @@ _IGNORE, _BACKGROUND = "__ignore__", "_background_"  # labelme's own names
 
 
 def write_picture(item: Item, legend: Legend) -> Part:
-    shapes = []
+    shapes: list[dict[str, Any]] = []
     for label in present(item.mask):
         whole = label == UNLABELLED or label in legend.surfaces
         for left, top, bitmap in (

@@ -8,11 +8,14 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from ..errors import ImageError
 
-SUFFIXES = frozenset({".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif", ".heic", ".heif", ".avif", ".ppm", ".pgm"})  # fmt: skip
+SUFFIXES = frozenset({
+    ".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif", ".heic", ".heif", ".avif",
+    ".ppm", ".pgm",
+})  # fmt: skip
 MOST_PIXELS = 150_000_000
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "HEIF", "AVIF", "PPM")
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -73,7 +76,7 @@ def encoded(pixels: np.ndarray, suffix: str, quality: int = 97) -> bytes:
 
 
 @contextmanager
-def opened(source: Path | io.BytesIO) -> Iterator[Image.Image]:
+def opened(source: Path | io.BytesIO) -> Iterator[ImageFile.ImageFile]:
     """Pillow's picture, within our limit. Whatever goes wrong in the block is an `ImageError` that gives the cause."""
     with _explained(source), Image.open(source, formats=_formats()) as image:
         _check_size(image.height, image.width)

@@ -1,7 +1,7 @@
 """Tables of tags and of clicks."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -92,10 +92,10 @@ def read_points(path: Path, finder: Finder) -> list[Point]:
         columns = []
     if len(columns) != 3:
         raise LabelerError(f"{path} must have the columns image, x, y and class.")
+    x, y, name = columns
     return [
-        Point(row[key], *(_coordinate(row, column, path) for column in columns[:2]), _class(row, columns[2], path))
-        for row in rows
-    ]  # type: ignore[call-arg,arg-type]
+        Point(row[key], _coordinate(row, x, path), _coordinate(row, y, path), _class(row, name, path)) for row in rows
+    ]
 
 
 def _coordinate(row: list[str], column: int, path: Path) -> int:
@@ -112,7 +112,10 @@ def _class(row: list[str], column: int, path: Path) -> str:
 
 def _table(path: Path, finder: Finder) -> tuple[list[str] | None, Rows, int]:
     """The header if there is one, the rows below it at equal lengths, and the column that names the pictures."""
-    is_picture: Callable[[str], bool] = lambda cell: bool(cell and finder.find(cell))  # noqa: E731
+
+    def is_picture(cell: str) -> bool:
+        return bool(cell and finder.find(cell))
+
     rows = read_table(path, is_picture)
     width = max(map(len, rows), default=0)
     rows = [row + [""] * (width - len(row)) for row in rows]

@@ -206,7 +206,8 @@ def _inseparable(project: Project, summaries: Mapping[int, Summary]) -> Iterator
     for shared, tags in twins.items():
         if len(tags) > 1 and len(shared) > 1 and not any(project.work(picture).edited for picture in shared):
             clearest = max(shared, key=lambda picture: min(summaries[picture].pixels.get(tag, 0) for tag in tags))
-            evidence = f"{' and '.join(names[tag] for tag in tags)} always come together, in {counted(len(shared), 'picture')}."
+            both = " and ".join(names[tag] for tag in tags)
+            evidence = f"{both} always come together, in {counted(len(shared), 'picture')}."
             yield Finding(
                 "inseparable", (clearest,), tuple(tags), f"{evidence} One click on either, here, tells them apart."
             )

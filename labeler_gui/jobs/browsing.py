@@ -42,8 +42,7 @@ class Query:
                 self.state,
                 lambda p: (
                     self.state in (work(p).state, work(p).split)
-                    or (getattr(work(p), self.state, False) is True
-                    and self.state in MARKS)
+                    or (getattr(work(p), self.state, False) is True and self.state in MARKS)
                 ),
             ),
             (self.context, lambda p: p in summaries and summaries[p].context == self.context),
@@ -95,8 +94,10 @@ def crops(label: int, pictures: list[int], summaries: Summaries) -> list[tuple[i
     return sorted(found, key=lambda pair: pair[1].typical)
 
 
-def review_queue(project: Project, pictures: list[int], summaries: Summaries) -> list[int]:
-    """What is left to approve, where a person's time helps most first. Pictures not yet labelled keep their order."""
+def review_queue(project: Project, pictures: list[int], summaries: Summaries, after: int) -> list[int]:
+    """What is left to approve, the most doubtful first. Those not yet labelled follow, from `after` on."""
+    at = pictures.index(after) if after in pictures else 0
+    pictures = pictures[at:] + pictures[:at]
     waiting = [
         p for p in pictures if not ((work := project.work(p)).approved or work.excluded or project.files[p].missing)
     ]

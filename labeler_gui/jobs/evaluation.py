@@ -19,6 +19,7 @@ from .results import Result
 @dataclass
 class Evaluation:
     names: dict[int, str]
+    truth: "Truth"
     confusion: np.ndarray = field(default_factory=lambda: np.zeros((256, 256), np.int64))  # true by predicted
     accuracies: dict[int, float] = field(default_factory=dict)  # by picture
     taught: int = 0  # pictures left out because a person made their masks
@@ -84,7 +85,8 @@ class Truth:
 
 def evaluate(labeller: Labeller, folder: Path) -> Job[Evaluation]:
     project = labeller.project
-    truth, evaluation = Truth(plan := Plan(project, ""), folder), Evaluation(project.names)
+    truth = Truth(plan := Plan(project, ""), folder)
+    evaluation = Evaluation(project.names, truth)
     with_truth = [picture for picture in project.included() if picture in truth.found]
     pictures = [picture for picture in with_truth if not (project.work(picture).firm or project.work(picture).stamps)]
     evaluation.taught = len(with_truth) - len(pictures)

@@ -38,6 +38,7 @@ class Labeller:
         self.project, self.settings, self.workers = project, settings or project.settings, workers or Workers()
         self.failures: Failures = {}
         self.learned: Learned | None = None
+        self.listener: Receiver = lambda picture, result: None  # hears of every result
 
     def learn(self) -> Job[Learned]:
         self.learned = yield from Course(self.project, self.settings).learned(self.workers, self.learned)
@@ -57,8 +58,9 @@ class Labeller:
 
         stale = []
         for done, picture in enumerate(pictures):
-            work, result = project.work(picture), Result.load(project.cache, picture)
+            work, result = project.work(picture), Result.load(project, picture)
             if result and result.summary.stamp == stamp(picture, work) and (work.mask if work.edited else result.mask):
+                self.listener(picture, result)
                 receive(picture, result)
             else:
                 stale.append(picture)
@@ -83,8 +85,9 @@ class Labeller:
                 if work.edited:
                     edits.settle(project, picture, work, result.mask)
                     result = Result(result.summary, b"")
-                result.save(project.cache, picture)
+                result.save(project, picture)
                 self.failures.pop(picture, None)
+                self.listener(picture, result)
                 receive(picture, result)
 
         for first in range(0, len(stale), _BATCH):
@@ -94,6 +97,36 @@ class Labeller:
             results = self.workers.map(work_on, project, self.settings, map(order, batch), self.failures)
             for progress in gather("Labelling", results, len(stale), take):
                 yield Progress(progress.stage, first + progress.done, progress.total)
+
+
+def approve_all(labeller: Labeller, pictures: Sequence[int]) -> Job[int]:
+    """Approve the masks that are on show, in one step. Only a picture that has none is labelled first."""
+    project, found = labeller.project, dict[int, Result]()
+    for done, picture in enumerate(pictures):
+        if (
+            not project.work(picture).edited
+            and (result := Result.load(project, picture))
+            and result.mask
+            and result.suits(project, picture)
+        ):
+            found[picture] = result
+        yield Progress("Approving", done, len(pictures))
+    if lacking := [picture for picture in pictures if picture not in found and not project.work(picture).mask]:
+        yield from labeller.label(lacking, found.__setitem__)
+    approved = [picture for picture in pictures if picture not in labeller.failures]
+    with project.change("Approve"):
+        for picture in approved:
+            if (work := project.work(picture)).mask:
+                edits.approve(project, picture, edits.Seen(work.shape))
+            else:
+                edits.approve(
+                    project,
+                    picture,
+                    edits.Seen(
+                        masks.shape(found[picture].mask), found[picture].mask, tuple(found[picture].summary.pixels)
+                    ),
+                )
+    return len(approved)
 
 
 def final_mask(project: Project, picture: int, result: Result) -> np.ndarray:

@@ -54,9 +54,17 @@ class Live:
         return patch_outlines(self.picture.description, self.picture.small)
 
     def run(
-        self, work: Work, learned: Learned | None, settings: Settings, sketch: bool = False
+        self,
+        work: Work,
+        learned: Learned | None,
+        settings: Settings,
+        sketch: bool = False,
+        locked: tuple[np.ndarray, list[int]] | None = None,
     ) -> Iterator[Trace | Sketch | Finished | Result]:
-        """With no model that suits the settings, the picture stands alone."""
+        """With no model that suits the settings, the picture stands alone.
+
+        `locked` is a mask, and those of its classes whose pixels must stay.
+        """
         single_threaded_libraries()
         picture, inference = self.picture, self._prepared(work, learned, settings)
         trace = Trace(picture.small, self.patches, picture.description, inference.model, settings)
@@ -82,6 +90,8 @@ class Live:
             if base is None
             else outcome.corrected(resampled(base, pixels.shape), picture.small, pixels)
         )
+        if locked:
+            mask = np.where(np.isin(np.arange(256), locked[1])[locked[0]], locked[0], mask)
         yield Finished(work, mask, packed := masks.pack(mask))
         for frame in frames:
             _ = frame.ranking  # worked out here, so that scrubbing costs the window nothing

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..names import UNLABELLED
-from ..project.cache import Cache
+from ..project.project import Project
+from .picture import ENGINE
 
 LOOK = 64
 
@@ -51,20 +52,40 @@ class Result:
     summary: Summary
     mask: bytes  # packed; empty for an edited picture, whose mask the project holds
 
-    def save(self, cache: Cache, picture: int) -> None:
+    def save(self, project: Project, picture: int) -> None:
         text = json.dumps(asdict(self.summary), default=bytes.hex)
-        cache.put("results", f"{picture:02}", text.encode() + b"\n" + self.mask)
+        project.cache.put("results", f"{picture:02}", _source(project, picture) + text.encode() + b"\n" + self.mask)
+
+    def keep(self, project: Project, picture: int) -> None:
+        """Save it, unless the same mask is there already, perhaps with a stamp that this one lacks."""
+        if not (stored := Result.load(project, picture)) or (stored.mask, stored.summary.pixels) != (
+            self.mask,
+            self.summary.pixels,
+        ):
+            self.save(project, picture)
+
+    def suits(self, project: Project, picture: int) -> bool:
+        """Whether it may be shown, though a newer model could do better."""
+        return self.summary.tags == project.work(picture).tags and self.summary.pixels.keys() <= {
+            *project.names,
+            UNLABELLED,
+        }
 
     @staticmethod
-    def load(cache: Cache, picture: int) -> "Result | None":
-        if not (stored := cache.get("results", f"{picture:02}")):
+    def load(project: Project, picture: int) -> "Result | None":
+        stored, source = project.cache.get("results", f"{picture:02}"), _source(project, picture)
+        if not (stored and stored.startswith(source)):
             return None
-        text, _, mask = stored.partition(b"\n")
+        text, _, mask = stored.removeprefix(source).partition(b"\n")
         values = json.loads(text)
         values["tags"], values["pixels"] = tuple(values["tags"]), {int(k): v for k, v in values["pixels"].items()}
         values["crops"] = tuple(Crop(label, tuple(box), typical) for label, box, typical in values["crops"])
         values.update({name: bytes.fromhex(values[name]) for name in ("presence", "look")})
         return Result(Summary(**values), mask)
+
+
+def _source(project: Project, picture: int) -> bytes:
+    return b"%d %d %d\n" % (ENGINE, project.files[picture].size, project.files[picture].modified)
 
 
 def look(vector: np.ndarray) -> bytes:

@@ -21,9 +21,13 @@ def pack(mask: np.ndarray) -> bytes:
     return _HEADER.pack(*mask.shape) + packer.compress(np.ascontiguousarray(mask, np.uint8).data) + packer.flush()
 
 
+def shape(data: bytes) -> tuple[int, ...]:
+    return _HEADER.unpack_from(data)
+
+
 def unpack(data: bytes) -> np.ndarray:
     """A read-only array."""
-    height, width = _HEADER.unpack_from(data)
+    height, width = shape(data)
     return np.frombuffer(zlib.decompress(data[_HEADER.size :], bufsize=height * width), np.uint8).reshape(height, width)
 
 

@@ -6,6 +6,7 @@ import threading
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from .writer import Writer
 
 Edit = tuple[str, dict[Key, Any]]  # a title, and the records as they were on the other side of it
 BLOB_OPTIONS = ("library", "measures")
+_settings = lru_cache(8)(Settings)
 
 
 class Project:
@@ -108,7 +110,7 @@ class Project:
 
     @property
     def settings(self) -> Settings:
-        return Settings(**self.options.get("settings", {}))
+        return _settings(**self.options.get("settings", {}))
 
     def aliases(self) -> bytes:
         """What each of the 256 values of a stored mask means today, after merges and deletions."""
@@ -137,7 +139,7 @@ class Project:
             if self._before is not None:
                 yield
                 return
-            self._before = before = {}
+            self._before = before = dict[Key, Any]()
             try:
                 yield
             except BaseException:

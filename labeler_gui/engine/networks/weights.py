@@ -74,7 +74,7 @@ class Network:
 
     def _download(self, options: dict[str, Any]) -> Path:
         from huggingface_hub import hf_hub_download
-        from huggingface_hub.utils import tqdm  # type: ignore[attr-defined]
+        from huggingface_hub.utils import tqdm
 
         network = self
 
