@@ -6,9 +6,9 @@ import numpy as np
 
 from .arrays import TINY, known, sigmoid, softmax
 from .coding import Code, encode, initial_membership
-from .describe import likeness
 from .features import Features
 from .model import Model
+from .priors import by_look, by_word
 from .reference import Loans
 from .regression import regression_loans, tag_coefficients
 from .settings import Settings
@@ -16,8 +16,8 @@ from .steps import EVIDENCE, KNOWLEDGE, Step, Terms, total
 from .subject import Subject
 
 _MATCH, _CLASSIFIER, _KEPT = 6.0, 8.0, 0.7  # the weights of matches, of the classifier, and of matches beside it
-_WORD, _SALIENCY, _MIDDLE = 2.0, 2.0, 0.4
-_BESIDE_OBJECTS, _BESIDE_SURFACES, _BACKGROUND_WHEN_THIN = 0.6, 0.1, 1.0
+_SALIENCY, _MIDDLE, _OBJECT, _PRIOR, _FADE, _LOO, _BS, _CT = 2.0, 0.4, 0.4, 1.0, 1.0, 1, 2.0, 0.0
+_BESIDE_OBJECTS, _BESIDE_SURFACES, _BACKGROUND_WHEN_THIN = 0.6, 0.1, 0.7
 _WORD_BELOW = 0.6  # the confidence under which a tag's word is looked for
 _LEAST_SHARE = 0.05
 _PEAK_FLOOR, _TRUST_AT, _TRUST_SLOPE = 0.5, 0.35, 15.0
@@ -55,7 +55,7 @@ def match(
     labels, description = allowed(subject, model), subject.description
     is_tag = labels != model.knowledge.background
     tags = labels[is_tag]
-    confidence, trust = model.reference.confidence(tags), np.zeros(len(labels))
+    confidence, trust = model.reference.confidence(tags, subject.key if _LOO else -1), np.zeros(len(labels))
     thinness = float(1 - confidence.mean()) if len(tags) else 0.0
     objectness = model.knowledge.objectness(tags, confidence)
     on_objects = float(objectness.min(initial=1))
@@ -69,8 +69,12 @@ def match(
         trust[is_tag] = 1 - confidence * sigmoid(_TRUST_SLOPE * (_TRUST_AT - (found.max(0) + TINY) / (usual + TINY)))
         salience = _SALIENCY * (description.saliency[:, None] - _MIDDLE)
         prior[:, is_tag] = salience * (2 * objectness - 1) + (1 - confidence) * _MATCH * _MIDDLE
-        prior[:, is_tag] += _word_evidence(subject, features, model, tags, confidence, settings)
-        prior[:, ~is_tag] = _MATCH * level - on_objects * (salience + _BACKGROUND_WHEN_THIN * thinness)
+        prior[:, is_tag] += _concept_knowledge(subject, features, model, tags, confidence, settings)
+        prior[:, ~is_tag] = (
+            _MATCH * level
+            - on_objects * (salience * (1 - 0.45 * thinness) + _BACKGROUND_WHEN_THIN * thinness)
+            - (1 - on_objects) * _BS * thinness
+        )
     elif len(tags):
         evidence[:, is_tag] = found = _baseline(subject, features, model, tags, settings)
         prior[:, ~is_tag] = found.min() + level * np.ptp(found) - 0.01
@@ -82,9 +86,12 @@ def first_memberships(matches: Matches, features: Features, model: Model, settin
     labels, terms, description = matches.labels, dict(matches.terms), features.description
     detail = np.zeros((len(description.cover), len(labels)), np.float32)
     if settings.inter == "regression" and model.classifier:
-        terms = {name: _KEPT * term for name, term in terms.items()}
+        say = 1 - _CT * matches.thinness
+        terms = {name: (1 + say * (_KEPT - 1)) * term for name, term in terms.items()}
         learned = np.isin(labels, model.learned)  # a new class has only its matches to go by
-        terms[EVIDENCE] += _CLASSIFIER * np.where(learned, model.classifier.scores(features.patches, labels), _MIDDLE)
+        terms[EVIDENCE] += (
+            say * _CLASSIFIER * np.where(learned, model.classifier.scores(features.patches, labels), _MIDDLE)
+        )
         detail += _CLASSIFIER * model.classifier.scores(features.cells, labels)
     terms[KNOWLEDGE] = terms[KNOWLEDGE] + _share_bias(total(terms), description.areas, _LEAST_SHARE * matches.trust)
     if taught := model.taught:
@@ -151,20 +158,18 @@ def _baseline(subject: Subject, features: Features, model: Model, tags: np.ndarr
     return np.log(initial_membership(credit, subject.description.areas))
 
 
-def _word_evidence(
+def _concept_knowledge(
     subject: Subject, features: Features, model: Model, tags: np.ndarray, confidence: np.ndarray, settings: Settings
 ) -> np.ndarray:
-    """Where a ResNet sees each object that the collection knows little of."""
-    areas = subject.description.areas
-    term = np.zeros((len(areas), len(tags)), np.float32)
+    """(patches, tags): the vocabulary's word, which fades as the collection's evidence for a tag grows."""
+    term = np.zeros((len(subject.description.areas), len(tags)), np.float32)
     for column, concept in enumerate(model.knowledge.concepts(tags)):
-        wanted = settings.word_evidence and settings.preset == "best" and confidence[column] < _WORD_BELOW
-        if wanted and subject.words and concept and concept.is_object and concept.imagenet:
-            scores = subject.words()[:, concept.imagenet].astype(np.float32)
-            seen = np.maximum(scores @ softmax(areas @ scores), 0)
-            seen = 0.1 * seen + 0.9 * likeness(features.patches, areas) @ seen
-            term[:, column] = _WORD * (1 - confidence[column]) * (seen / (seen.max() + TINY) - _MIDDLE)
-    return term
+        if concept:
+            term[:, column] = by_look(concept, features) - _OBJECT * concept.is_object
+            wanted = settings.word_evidence and settings.preset == "best" and confidence[column] < _WORD_BELOW
+            if wanted and subject.words and concept.imagenet:
+                term[:, column] += by_word(concept, subject.words(), features)
+    return _PRIOR * (1 - confidence) ** _FADE * term
 
 
 def _share_bias(scores: np.ndarray, areas: np.ndarray, wanted: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from .knowledge import Knowledge
 from .settings import Settings
 from .steps import POSITION, RELATIONS, Step
 
+_USUAL_OVERLAP, _STRAY, _NEW = 0.38, 0.7, 1
 _FLOOR, _DAMPING = 0.05, 0.5
 _ALWAYS, _WHEN_THIN = 0.6, 2.0  # γ = strength × (always + when thin × how thin the evidence is)
 
@@ -19,6 +20,15 @@ def similarity(patch: np.ndarray, concept: np.ndarray) -> np.ndarray:
     for degree in range(1, patch.shape[-1]):
         np.maximum(shared, np.minimum(patch[..., degree], concept[..., degree]), out=shared)
     return shared / np.maximum(np.maximum(patch.max(-1), concept.max(-1)), 1e-9)
+
+
+def overlap(positions: np.ndarray, profiles: np.ndarray, objectness: np.ndarray) -> np.ndarray:
+    """The best preset's Eq. 7, (patches, labels): products in place of minima, which tell heights apart more sharply.
+
+    It is a half where nothing is known. Objects stray from their usual height, so theirs stays nearer to that.
+    """
+    shared = np.nan_to_num(positions @ profiles.T, nan=_USUAL_OVERLAP)
+    return 0.5 * ((shared + 0.02) / (_USUAL_OVERLAP + 0.02)) ** (1 - _STRAY * objectness)
 
 
 def supporters(membership: np.ndarray, agreement: np.ndarray) -> np.ndarray:
@@ -42,7 +52,10 @@ def propagate(
     labels, share, patches = step.labels, settings.position_share, len(step.membership)
     profiles = knowledge.positions(labels).astype(np.float32)
     is_known = ~np.isnan(profiles[:, 0])
-    position = _neutral(similarity(description.positions[:, None], np.nan_to_num(profiles)), is_known)
+    if settings.preset == "paper" or not _NEW:
+        position = _neutral(similarity(description.positions[:, None], np.nan_to_num(profiles)), is_known)
+    else:
+        position = overlap(description.positions, profiles, knowledge.objectness(labels, np.ones(len(labels))))
     concepts = knowledge.relations(labels).astype(np.float32).transpose(1, 0, 2)[:, None, :, None]
     agreement = similarity(description.relations.astype(np.float32)[None, :, None], concepts)
     agreement *= (~np.eye(len(labels), dtype=bool) & is_known[:, None])[:, None, :, None]

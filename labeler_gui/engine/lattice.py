@@ -87,7 +87,9 @@ def _index(keys: np.ndarray, room: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def _elevate(row: np.ndarray, y: int, sigma: float, colour_sigma: np.float32, offset: np.ndarray, base: np.ndarray) -> None:
+def _elevate(
+    row: np.ndarray, y: int, sigma: float, colour_sigma: np.float32, offset: np.ndarray, base: np.ndarray
+) -> None:
     """Lift a row onto the lattice's plane, as the nearest multiple of six (`base`) plus an `offset`, in sixes."""
     f, width = np.float32, row.shape[0]
     offset[0, :] = 0

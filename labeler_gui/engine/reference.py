@@ -31,9 +31,13 @@ class Reference:
         """Of the ridge regression's coefficients. A tag's own entry is 1 if the collection says nothing of it."""
         return np.linalg.inv(self.design.T @ self.design + np.diag([1.0] * self.tags.shape[1] + [1e-3]))
 
-    def confidence(self, labels: np.ndarray) -> np.ndarray:
-        """From 0 to 1: how well the collection tells these tags from the others."""
-        variance = np.minimum(known(np.diag(self.covariance)[:-1], labels), 1)
+    def confidence(self, labels: np.ndarray, key: int = -1) -> np.ndarray:
+        """From 0 to 1: how well the pictures, but for the one with this key, tell these tags from the others."""
+        variance = np.diag(self.covariance)
+        if (row := self.row(key)) is not None:
+            pull = self.covariance @ self.design[row]
+            variance = variance + pull**2 / (1 - self.design[row] @ pull)
+        variance = np.minimum(known(variance[:-1], labels), 1)
         return ((1 - variance) / (1 + 3 * variance)).astype(np.float32)
 
     def row(self, key: int) -> int | None:

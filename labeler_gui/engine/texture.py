@@ -5,10 +5,12 @@ import numpy as np
 
 from .arrays import resized
 
+LAB_SCALE = np.array([50, 8, 10], np.float32)
+
 
 def colour_and_texture(image: np.ndarray, grid: tuple[int, int]) -> np.ndarray:
     """(rows, columns, 18), each of about unit spread: Lab's mean and deviation, then four measures at three scales."""
-    lab = (cv2.cvtColor(image, cv2.COLOR_RGB2Lab).astype(np.float32) - 128) / np.array([50, 8, 10], np.float32)
+    lab = (cv2.cvtColor(image, cv2.COLOR_RGB2Lab).astype(np.float32) - 128) / LAB_SCALE
     mean = resized(lab, grid)
     measures = [mean, np.log(np.maximum(resized(lab * lab, grid) - mean * mean, 0) + 0.003) / 2 + 1.3]
     light = np.ascontiguousarray(lab[..., 0])

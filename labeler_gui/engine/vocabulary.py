@@ -14,6 +14,7 @@ class Concept:
     is_object: bool  # or else a surface
     position: tuple[float, ...]  # top, middle, bottom
     size: float  # the usual share of a picture
+    look: frozenset[str]  # its usual colours, and its texture
     relations: frozenset[tuple[str, str]]  # such as ("above", "road")
     imagenet: tuple[int, ...]  # the ImageNet classes that show it
 
@@ -30,6 +31,7 @@ def vocabulary() -> dict[str, Concept]:
                 row["kind"] == "object",
                 (float(row["top"]), float(row["middle"]), float(row["bottom"])),
                 float(row["size"]),
+                frozenset(row["look"].split()),
                 frozenset(relation.partition(" ")[::2] for relation in row["relations"].split(";") if relation),
                 tuple(index for span in spans for index in range(int(span[0]), int(span[-1]) + 1)),
             )

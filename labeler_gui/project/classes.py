@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
+from ..engine.vocabulary import concept
 from ..errors import LabelerError
 from ..names import BACKGROUND, UNLABELLED, folded, tidy
 from .edits import unsettled
@@ -14,9 +15,10 @@ from .records import Class
 MOST_CLASSES, LONGEST_NAME = 255, 200
 # Okabe and Ito's colours, then Paul Tol's: both sets stay apart for colour-blind people.
 _COLOURS = (
-    "#e69f00", "#56b4e9", "#009e73", "#f0e442", "#0072b2", "#d55e00", "#cc79a7", "#332288", "#999933", "#882255",
-    "#99ddff", "#117733", "#ee8866", "#aa4499", "#bbcc33", "#44bb99", "#ffaabb", "#663333", "#eedd88", "#225555",
+    "#e69f00", "#cc79a7", "#f0e442", "#d55e00", "#332288", "#882255", "#999933", "#44bb99", "#99ddff", "#aa4499",
+    "#ee8866", "#bbcc33", "#56b4e9", "#009e73", "#0072b2", "#117733", "#ffaabb", "#663333", "#eedd88", "#225555",
 )  # fmt: skip
+_NATURAL = {"sky": "#56b4e9", "grass": "#009e73", "water": "#0072b2", "tree": "#117733", "vegetation": "#117733"}
 
 
 def ensure(project: Project, name: str) -> int:
@@ -106,7 +108,8 @@ def _new(project: Project, name: str) -> Class:
     count = len(project.classes)
     spun = colorsys.hls_to_rgb(count * 0.618 % 1, (0.35, 0.55, 0.72)[count % 3], 0.75)
     spare = "#" + bytes(round(255 * part) for part in spun).hex()
-    return Class(_checked(name), next((colour for colour in _COLOURS if colour not in taken), spare))
+    natural = _NATURAL.get(known.name if (known := concept(name)) else "", _COLOURS[0])
+    return Class(_checked(name), next((colour for colour in (natural, *_COLOURS) if colour not in taken), spare))
 
 
 def _checked(name: str) -> str:

@@ -154,7 +154,7 @@ class Easel(QWidget):
         if not frame:
             return "Looking at the picture…" if self.viewer.engine.busy and self.session.work.tags else ""
         parts = [frame.title] * (not self.lens.is_final or self.viewer.engine.busy)
-        if (belief := frame.step.context) is not None and trace and trace.model.contexts:
+        if (belief := frame.step.context) is not None and len(belief) > 1 and trace and trace.model.contexts:
             ranked = [index for index in np.argsort(-belief)[:2] if belief[index] > 0.05]
             parts += [
                 "Context: " + ", ".join(f"{trace.model.contexts.names[index]} {belief[index]:.0%}" for index in ranked)

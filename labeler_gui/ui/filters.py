@@ -18,6 +18,7 @@ class Filters(QWidget):
             field: choice(lambda field=field: self._choose(field))  # type: ignore[misc]
             for field in (("state",) if short else ("tag", "state", "context", "confidence", "order"))
         }
+        self.name.setMinimumWidth(105)
         self._clear = button("Show all", lambda: session.search(**vars(Query())))
         self.name.textEdited.connect(lambda text: session.search(name=text))
         self.setLayout(row(self.name, *self.boxes.values(), self._clear))

@@ -41,8 +41,7 @@ def launch(folder: Path | None, home: Path | None) -> int:
 
     application = QApplication(sys.argv[:1])
     application.setApplicationName("Labeler")
-    sys.setswitchinterval(0.001)  # how long a worker may keep the window waiting for the interpreter
-    gc.set_threshold(20_000, 20, 200)  # a full collection stops every thread
+    share_the_interpreter()
     shell = Shell()
     sys.excepthook = lambda _, error, __: shell.report(error)
     shell.show()
@@ -50,6 +49,11 @@ def launch(folder: Path | None, home: Path | None) -> int:
     status = application.exec()
     sys.stdout.flush()
     os._exit(status)  # all is saved by now, and a worker may be deep in a call that cannot be interrupted
+
+
+def share_the_interpreter() -> None:
+    sys.setswitchinterval(0.001)  # how long a worker may keep the window waiting
+    gc.set_threshold(20_000, 20, 200)  # a full collection stops every thread
 
 
 def _x_answers() -> bool:

@@ -53,6 +53,9 @@ class PictureList(QListView):
         session.moved.connect(self._follow)
         self.show_rows()
 
+    def sizeHint(self) -> QSize:
+        return QSize(235, 400)
+
     def show_rows(self, pictures: Sequence[int] | None = None, crops: Sequence[Crop] = ()) -> None:
         self.pictures, self.crops, self._following = self.session.rows if pictures is None else pictures, crops, True
         self._rows.setStringList([""] * len(self.pictures))

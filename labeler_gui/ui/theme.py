@@ -31,6 +31,7 @@ _STYLE = f"""
     QPushButton[primary="true"], QToolButton[primary="true"] {{
         background: {ACCENT}; color: white; border: none; border-radius: 5px; padding: 6px 12px;
     }}
+    QTabBar::tab {{ padding: 5px 7px; }}
     QStatusBar::item {{ border: none; }}
 """
 

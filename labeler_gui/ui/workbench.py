@@ -5,6 +5,7 @@ from typing import Protocol, cast
 
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
 
+from ..engine.warm import warm_up
 from ..jobs.library import SUFFIX
 from ..project.project import Project
 from .easel import Easel
@@ -107,6 +108,7 @@ class Workbench(QMainWindow):
         )
         session.go(next(opened, session.rows[0] if session.rows else None))
         self.lens.changed.emit()
+        session.lane("warming", self.viewer.lanes[0]).start(warm_up())
 
     @property
     def audit(self) -> Audit:

@@ -30,7 +30,7 @@ class Classes(QWidget):
             column(
                 self.field,
                 self.list,
-                caption("Right-click a class to change it.", dim=True, wrap=True),
+                caption("Right-click to edit a class.", dim=True, wrap=True),
                 self.everything,
                 margin=5,
             )

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from skimage import data
+
+from labeler_gui import dense_crf
+from labeler_gui.engine.arrays import resized, softmax
+
+
+def noisy_unary(shape, labels, seed=0):
+    coarse = np.random.default_rng(seed).normal(0, 2, (shape[0] // 24 + 1, shape[1] // 24 + 1, labels))
+    return softmax(resized(coarse.astype(np.float32), shape))
+
+
+def brute_force(image, probabilities, iterations, sigma):
+    """Mean field with every pair of pixels written out."""
+    places, colours = np.indices(image.shape[:2]).reshape(2, -1).T, image.reshape(-1, 3).astype(float)
+    distance, contrast = (((x[:, None] - x) ** 2).sum(2) for x in (places, colours))
+    weights = 0
+    for weight, kernel in ((3, np.exp(-distance / 18)), (10, np.exp(-distance / (2 * sigma**2) - contrast / 338))):
+        weights += weight * kernel / np.sqrt(np.outer(kernel.sum(1), kernel.sum(1)))
+    marginals = unary = probabilities.reshape(len(places), -1)
+    for _ in range(iterations):
+        marginals = softmax(np.log(unary) + weights @ marginals)
+    return marginals.reshape(probabilities.shape)
+
+
+@pytest.mark.parametrize("labels", [2, 4, 21])
+def test_the_lattice_agrees_with_pydensecrf(labels):
+    densecrf = pytest.importorskip("pydensecrf.densecrf")
+    image = resized(data.coffee(), (213, 320))
+    unary, crf = noisy_unary(image.shape, labels), densecrf.DenseCRF2D(320, 213, labels)
+    crf.setUnaryEnergy(np.ascontiguousarray(-np.log(unary).reshape(-1, labels).T))
+    crf.addPairwiseGaussian(3, 3)
+    crf.addPairwiseBilateral(80, 13, image, 10)
+    theirs = np.array(crf.inference(5)).argmax(0).reshape(213, 320)
+    assert (dense_crf(image, unary).argmax(2) == theirs).mean() >= 0.99
+    assert (unary.argmax(2) == theirs).mean() < 0.9
+
+
+def test_the_lattice_agrees_with_brute_force():
+    image = resized(data.astronaut(), (36, 40))
+    unary = softmax(resized(np.random.default_rng(1).normal(0, 3, (4, 4, 3)).astype(np.float32), image.shape))
+    exact, ours = brute_force(image, unary, 5, 12), dense_crf(image, unary, appearance_sigma=12)
+    assert (ours.argmax(2) == exact.argmax(2)).mean() >= 0.97 > (unary.argmax(2) == exact.argmax(2)).mean()
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 50), (300, 2), (7, 9)])
+@pytest.mark.parametrize("labels", [1, 5])
+def test_any_shape_gives_marginals(shape, labels):
+    marginals = dense_crf(np.zeros((*shape, 3), np.uint8), noisy_unary(shape, labels))
+    assert marginals.shape == (*shape, labels) and marginals.sum(2) == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("image", "unary", "cause"),
+    [
+        (np.zeros((4, 4, 3)), np.ones((4, 4, 2)), "uint8"),
+        (np.zeros((4, 4, 3), np.uint8), np.ones((4, 5, 2)), "4x4xL"),
+        (np.zeros((4, 4, 3), np.uint8), np.full((4, 4, 2), np.nan), "between 0 and 1"),
+    ],
+)
+def test_bad_input_is_named(image, unary, cause):
+    with pytest.raises(ValueError, match=cause):
+        dense_crf(image, unary)

@@ -1,0 +1,174 @@
+"""The whole engine, with the real networks."""
+
+import subprocess
+import sys
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from skimage import data
+
+import labeler_gui
+from labeler_gui.engine import archive
+from labeler_gui.engine.arrays import softmax
+from labeler_gui.engine.describe import describe
+from labeler_gui.engine.learn import fit
+from labeler_gui.engine.model import Model
+from labeler_gui.engine.networks import dino, weights
+from labeler_gui.engine.pipeline import Inference
+from labeler_gui.engine.settings import Settings
+from labeler_gui.engine.subject import Subject, Touch
+from labeler_gui.errors import LabelerError, ModelError
+from tests.scenes import BALL, GRASS, NAMES, SKY, scene, tags_of
+
+SCENES = [scene(seed) for seed in range(8)]
+
+
+@cache
+def subjects(preset):
+    settings = Settings().changed({"preset": preset})
+    return [
+        Subject(describe(image, settings), tuple(np.unique(mask).tolist()), key)
+        for key, (image, mask) in enumerate(SCENES)
+    ]
+
+
+@cache
+def model(preset, inter=None):
+    settings = Settings().changed({"preset": preset} | ({"inter": inter} if inter else {}))
+    return fit(subjects(preset), dict(enumerate(NAMES)), settings), settings
+
+
+def mask_of(subject, fitted, settings, key=0):
+    image = SCENES[key][0]
+    return Inference(subject, image, fitted).finish(settings).mask(image, image)
+
+
+@pytest.mark.parametrize(
+    ("preset", "inter", "least"),
+    [
+        ("best", None, 0.97),
+        ("paper", "bilayer", 0.9),
+        ("paper", "onelayer", 0.9),
+        ("paper", "svm", 0.6),
+        ("paper", "regression", 0.9),
+        ("best", "bilayer", 0.8),
+    ],
+)
+def test_every_method_finds_the_regions(preset, inter, least):
+    right = [mask_of(subjects(preset)[key], *model(preset, inter), key) == SCENES[key][1] for key in range(4)]
+    assert np.mean(right) > least
+
+
+@pytest.mark.parametrize("preset", ["best", "paper"])
+@pytest.mark.parametrize("refine", ["context", "dense", "pydensecrf", "none"])
+def test_the_recorded_terms_recombine_to_the_membership(preset, refine):
+    if refine == "pydensecrf":
+        pytest.importorskip("pydensecrf")
+    fitted, settings = model(preset)
+    subject = replace(subjects(preset)[0], touches=(Touch(BALL, np.array([[0.1, 0.1]])),))
+    steps = list(Inference(subject, SCENES[0][0], fitted, record=True).run(replace(settings, refine=refine)))
+    assert {step.stage for step in steps} == {"first", "fuzzy", "regions", "pixels", "refine"} - {
+        "refine" * (refine == "none")
+    }
+    for step in steps:
+        assert softmax(sum(step.terms.values())) == pytest.approx(step.membership, abs=2e-3), step.stage
+
+
+def test_recording_and_storing_change_nothing():
+    fitted, settings = model("best")
+    subject, image = subjects("best")[0], SCENES[0][0]
+    stored = archive.loads(Model, archive.dumps(fitted)).knowing(dict(enumerate(NAMES)), {})
+    plain = Inference(subject, image, fitted).finish(settings).marginals
+    assert np.array_equal(plain, Inference(subject, image, stored, record=True).finish(settings).marginals)
+
+
+@pytest.mark.parametrize("preset", ["best", "paper"])
+def test_an_untagged_picture_gets_the_learned_classes(preset):
+    image, truth = scene(20)
+    fitted, settings = model(preset)
+    mask = Inference(Subject(describe(image, settings)), image, fitted).finish(settings).mask(image, image)
+    assert (mask == truth).mean() > 0.9
+
+
+def test_tags_bound_the_result():
+    assert set(np.unique(mask_of(replace(subjects("best")[0], tags=(SKY, GRASS)), *model("best")))) <= {0, SKY, GRASS}
+
+
+def test_one_click_changes_the_whole_thing_and_nothing_else():
+    (image, truth), (fitted, settings) = SCENES[0], model("best")
+    shown = np.where(truth == BALL, GRASS, truth).astype(np.uint8)
+    click = Touch(BALL, np.argwhere(truth == BALL).mean(0, keepdims=True) / truth.shape)
+    subject = replace(subjects("best")[0], tags=(SKY, GRASS), touches=(click,))
+    mask = Inference(subject, image, fitted).finish(settings, shown).corrected(shown, image, image)
+    assert (mask[truth == BALL] == BALL).mean() > 0.9
+    assert (mask == shown)[truth != BALL].mean() > 0.99
+
+
+def test_a_lone_picture_lands_on_the_right_things():
+    cat, cup = data.chelsea()[:, 50:400], data.coffee()[20:320, 130:480]
+    result = labeler_gui.label([np.hstack([cat, cup])], [["cup", "Cats"]])
+    assert result.classes == ["background", "cup", "Cats"]
+    assert (result.masks[0][80:250, 80:280] == 2).mean() > 0.9
+    assert (result.masks[0][40:150, 430:590] == 1).mean() > 0.9
+
+
+@pytest.mark.parametrize("preset", ["best", "paper"])
+def test_odd_pictures_get_valid_masks(preset):
+    images = [
+        np.zeros((1, 1, 3), np.uint8),
+        np.full((40, 40, 3), 90, np.uint8),
+        scene(0, (50, 10_000))[0],
+        scene(2, (900, 1200))[0],
+    ]
+    result = labeler_gui.label(images, [["sky", "grass"]] * 4, ["sky", "grass"], preset=preset)
+    assert [mask.shape for mask in result.masks] == [image.shape[:2] for image in images]
+    assert all(mask.dtype == np.uint8 and mask.max() <= 1 for mask in result.masks)
+
+
+def test_the_number_of_threads_changes_nothing(monkeypatch):
+    images, tags = [image for image, _ in SCENES[:3]], [tags_of(mask) for _, mask in SCENES[:3]]
+    masks = []
+    for threads in "13":
+        monkeypatch.setenv("LABELER_THREADS", threads)
+        masks.append(labeler_gui.label(images, tags).masks)
+    assert np.array_equal(*masks)
+
+
+@pytest.mark.parametrize(("tags", "classes"), [(["sky"], None), ([["sky"]], ["grass"]), ([[]], None), ([], None)])
+def test_the_library_refuses_bad_tags(tags, classes):
+    with pytest.raises(ValueError, match="tag"):
+        labeler_gui.label([SCENES[0][0]], tags, classes)
+
+
+def test_the_library_loads_no_qt():
+    code = "import sys, labeler_gui; labeler_gui.label, labeler_gui.dense_crf; sys.exit('PySide6' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_missing_weights_say_what_to_do(tmp_path, monkeypatch):
+    monkeypatch.setenv("LABELER_CACHE", str(tmp_path))
+    monkeypatch.setenv("LABELER_MODELS", str(tmp_path))
+    with pytest.raises(ModelError, match=r"LABELER_MODELS.*--preset paper"):
+        weights.Network("facebook/dinov2-small", dino.DINO.sha256, 88, bytes).load()
+
+
+def test_a_damaged_network_is_built_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("LABELER_CACHE", str(tmp_path))
+    inputs = {"image": weights.network_input(SCENES[0][0], 56, 56)}
+
+    def run():
+        return weights.Network("facebook/dinov2-small", dino.DINO.sha256, 88, lambda w: dino.graph(w, 63)).run(
+            **inputs
+        )[0]
+
+    before, (path,) = run(), tmp_path.glob("*.graph")
+    path.write_bytes(path.read_bytes()[:-1000] + bytes(1000))
+    assert np.array_equal(run(), before)
+
+
+@pytest.mark.parametrize("values", [{"preset": "fast"}, {"steps": 0}, {"steps": 2.5}, {"fuzzy": "no"}, {"speed": 1}])
+def test_bad_settings_are_named(values):
+    with pytest.raises(LabelerError, match=next(iter(values))):
+        Settings().changed(values)
