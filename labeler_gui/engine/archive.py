@@ -1,11 +1,11 @@
-"""Frozen dataclasses of arrays as `.npz` bytes. Nothing is pickled, so reading one runs no code."""
+"""Frozen dataclasses of arrays as bytes, in the safetensors format. Nothing is pickled, so reading one runs no code."""
 
-import io
 import json
 from dataclasses import fields, is_dataclass
 from typing import Any, TypeVar, get_args, get_type_hints
 
 import numpy as np
+from safetensors.numpy import load, save
 
 T = TypeVar("T")
 
@@ -15,7 +15,7 @@ def dumps(value: Any) -> bytes:
 
     def flatten(part: Any, name: str) -> Any:
         if isinstance(part, np.ndarray):
-            arrays[name] = part
+            arrays[name] = np.ascontiguousarray(part)
             return {"array": name}
         if is_dataclass(part):
             members = {f.name: flatten(getattr(part, f.name), f"{name}.{f.name}") for f in fields(part)}
@@ -23,13 +23,12 @@ def dumps(value: Any) -> bytes:
         return {"plain": part}
 
     layout = json.dumps(flatten(value, "root"))
-    np.savez(buffer := io.BytesIO(), layout=np.frombuffer(layout.encode(), np.uint8), **arrays)
-    return buffer.getvalue()
+    return save({"layout": np.frombuffer(layout.encode(), np.uint8), **arrays})
 
 
 def loads(kind: type[T], data: bytes) -> T:
     """Only the types that `kind`'s own annotations name can be built."""
-    arrays = np.load(io.BytesIO(data), allow_pickle=False)
+    arrays = load(data)
 
     def build(hint: Any, part: dict[str, Any]) -> Any:
         if "array" in part:

@@ -1,4 +1,4 @@
-"""Ridge classifiers: one self-trained on tagged pictures, and one taught by approved masks."""
+"""Ridge classifiers: one self-trained on tagged pictures, one taught by approved masks, and one of whole pictures."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from .threads import each
 
 _FOLDS = 5
 _TAUGHT_RIDGE = 3.0
+_FAMILIAR = 2.0  # most pictures are more like the approved ones than those are like each other
 _BALANCE, _TAUGHT_BALANCE = 0.5, 0.3
 
 
@@ -37,6 +38,26 @@ class Taught:
         """A class that no mask shows takes the best score of the others, and so is left to the tags' evidence."""
         scores, seen = self.linear.scores(cells, labels), known(self.seen, labels)
         return seen * scores + (1 - seen) * scores.max(1, keepdims=True)
+
+
+@dataclass(frozen=True)
+class Tagger:
+    """Guesses a picture's tags from its summary."""
+
+    linear: Linear
+    left_out: np.ndarray  # (pictures, classes): the guess for each one that it was fitted on, as if it had not been
+
+    @staticmethod
+    def fit(summaries: np.ndarray, tags: np.ndarray) -> "Tagger":
+        centred, mean = summaries - summaries.mean(0), tags.mean(0)
+        inverse = np.linalg.inv(centred @ centred.T + 0.5 * np.eye(len(tags)))
+        duals = inverse @ (tags - mean)
+        weights = centred.T @ duals
+        linear = Linear(np.vstack([weights, mean - summaries.mean(0) @ weights]).astype(np.float32))
+        return Tagger(linear, (tags - duals / np.diag(inverse)[:, None]).astype(np.float32))
+
+    def scores(self, summary: np.ndarray, row: int | None) -> np.ndarray:
+        return self.linear.scores(summary, np.arange(self.left_out.shape[1])) if row is None else self.left_out[row]
 
 
 @dataclass(frozen=True)
@@ -82,7 +103,9 @@ def teach(lessons: Sequence[Lesson], tagged_only: int) -> Taught:
             untagged.append((held_out.linear.scores(lesson.cells, covered)[..., None], lesson.truth[:, covered]))
     share = len(lessons) / (len(lessons) + tagged_only / 10)
     gain, tag_gain = _calibrate(tagged, [4, 0.8])
-    return Taught(_solve(whole, _TAUGHT_RIDGE), gain, max(tag_gain, 0.1), _calibrate(untagged, [8])[0], share, seen)
+    return Taught(
+        _solve(whole, _TAUGHT_RIDGE), _FAMILIAR * gain, max(tag_gain, 0.1), _calibrate(untagged, [8])[0], share, seen
+    )
 
 
 def _moments(vectors: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:

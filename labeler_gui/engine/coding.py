@@ -1,6 +1,8 @@
 """Bi-layer sparse coding, and Eq. 5's propagation between pictures (FCLP, section 3.3)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,7 +13,8 @@ from .simd import kernel
 _ATOMS, _ITERATIONS = 64, 60
 _LAMBDA_1, _LAMBDA_2 = 0.02, 0.05
 _MERGED = 3
-_GAIN = 30.0
+_LENT, _BALANCE, _SHARPNESS = 0.5, 0.6, 1.3
+PASSES = 16
 
 
 @dataclass(frozen=True)
@@ -21,21 +24,63 @@ class Code:
     members: np.ndarray  # (candidates, patches): each patch alone, then each with its most similar neighbours
     atoms: np.ndarray  # (candidates, n) indices into the reference
     alphas: np.ndarray  # (candidates, n)
-    shared: np.ndarray  # (candidates, n, labels): each atom's credit to the tags that its picture shares with this one
 
-    def gathered(self, reference: Reference) -> np.ndarray:
-        """Eq. 5, second line: (patches, labels). β is an atom's share of its picture, against the mean share."""
-        beta = np.sqrt(reference.areas * np.diff(reference.starts)[reference.owners])
-        credit = np.einsum("cn,cnl->cl", self.alphas * beta[self.atoms], self.shared)
-        return self.members.T @ credit / self.members.sum(0)[:, None]
+    def gathered(self, reference: Reference, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """Eq. 5, second line: (patches, labels), from the atoms' label vectors `z`, and so from shared tags alone."""
+        return self.members.T @ self._credit(reference, z, labels).sum(1) / self.members.sum(0)[:, None]
 
-    def lend(self, received: np.ndarray, labels: np.ndarray) -> None:
-        """Eq. 5, first line: add to the (reference patches, classes) credit of the atoms that were used."""
-        np.add.at(received, (self.atoms[..., None], labels), self.alphas[..., None] * self.shared / 2)
+    def lend(self, received: np.ndarray, own: np.ndarray) -> None:
+        """Eq. 5, first line: each atom that was used receives the label vector of the region that it helped rebuild."""
+        rows, columns = np.nonzero(self.alphas)
+        regions = self.members @ own / self.members.sum(1, keepdims=True)
+        np.add.at(received, self.atoms[rows, columns], _LENT * self.alphas[rows, columns, None] * regions[rows])
 
-    def loans(self) -> Loans:
+    def loans(self, reference: Reference, z: np.ndarray, labels: np.ndarray) -> Loans:
         patches = self.members.shape[1]
-        return Loans.largest(self.atoms[:patches], (self.alphas[..., None] * self.shared)[:patches].transpose(0, 2, 1))
+        return Loans.largest(self.atoms[:patches], self._credit(reference, z, labels)[:patches].transpose(0, 2, 1))
+
+    def _credit(self, reference: Reference, z: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """(candidates, n, labels). β weighs an atom by its share of its picture."""
+        owners = reference.owners[self.atoms]
+        beta = np.sqrt(reference.areas[self.atoms] * np.diff(reference.starts)[owners])
+        return (self.alphas * beta)[..., None] * z[self.atoms[..., None], np.minimum(labels, z.shape[1] - 1)]
+
+
+@dataclass(frozen=True)
+class Credit:
+    """Eq. 5's state for every reference patch, each (patches, classes)."""
+
+    z: np.ndarray  # label vectors that sum to 1
+    received: np.ndarray  # by the first line
+
+    @staticmethod
+    def start(reference: Reference) -> "Credit":
+        tags = reference.tags[reference.owners].astype(np.float32)
+        return Credit(tags / np.maximum(tags.sum(1, keepdims=True), 1), np.zeros_like(tags))
+
+    def next(self, codes: Sequence[Code], reference: Reference) -> "Credit":
+        """One pass of Eq. 5 over the reference's first pictures."""
+        spans, lent = [slice(*pair) for pair in pairwise(reference.starts)], Credit(self.z, np.zeros_like(self.z))
+        for code, span in zip(codes, spans, strict=False):
+            code.lend(lent.received, self.z[span])
+        z = self.z.copy()
+        for row, code in enumerate(codes):
+            if len(tags := np.flatnonzero(reference.tags[row])):
+                memberships = lent.initial_membership(code, reference, row, tags, reference.areas[spans[row]])
+                z[spans[row], tags] = memberships / memberships.sum(1, keepdims=True)
+        return Credit(z, lent.received)
+
+    def initial_membership(
+        self, code: Code, reference: Reference, row: int | None, tags: np.ndarray, areas: np.ndarray
+    ) -> np.ndarray:
+        """w⁰ = z / max z. A tag's credit is first weighed against its mean here, or common tags would take all."""
+        credit = code.gathered(reference, self.z, tags)
+        if row is not None and len(received := self.received[reference.starts[row] : reference.starts[row + 1]]) == len(
+            credit
+        ):
+            credit += known(received, tags)
+        z = ((credit + 0.002) / (areas @ credit + 0.02) ** _BALANCE) ** _SHARPNESS
+        return z / z.max(1, keepdims=True)
 
 
 def encode(
@@ -64,14 +109,7 @@ def encode(
             _LAMBDA_2 * (layers - 1),
             _ITERATIONS,
         )
-    shared = tags[reference.owners[atoms]].astype(np.float32)
-    return Code(members, atoms, alphas, shared / np.maximum(shared.sum(2, keepdims=True), 1))
-
-
-def initial_membership(credit: np.ndarray, areas: np.ndarray) -> np.ndarray:
-    """w⁰ = z / max z, where z starts as the picture's tag vector and gains Eq. 5's credit."""
-    z = 1 + _GAIN * credit / np.sqrt(areas @ credit + 0.02)
-    return z / z.max(1, keepdims=True)
+    return Code(members, atoms, alphas)
 
 
 def _candidates(vectors: np.ndarray, centroids: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from .arrays import known, softmax, unit
 from .classifier import Linear
 from .knowledge import Knowledge
 
-WIDE, NARROW = 1.4, 0.7  # σ, as multiples of the appearance setting
+WIDE, NARROW = 1.3, 0.85  # σ, as multiples of the appearance setting
 _MOST_CONTEXTS = 20
 _SMOOTHING = 0.03
 _SVM_SCALE = 5.0

@@ -5,21 +5,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .arrays import TINY, known, sigmoid, softmax
-from .coding import Code, encode, initial_membership
+from .coding import Code, Credit, encode
 from .features import Features
 from .model import Model
+from .presence import disbelief
 from .priors import by_look, by_word
 from .reference import Loans
-from .regression import regression_loans, tag_coefficients
+from .regression import regression_loans
 from .settings import Settings
 from .steps import EVIDENCE, KNOWLEDGE, Step, Terms, total
 from .subject import Subject
 
 _MATCH, _CLASSIFIER, _KEPT = 6.0, 8.0, 0.7  # the weights of matches, of the classifier, and of matches beside it
 _SALIENCY, _MIDDLE, _OBJECT, _PRIOR, _FADE, _LOO, _BS, _CT = 2.0, 0.4, 0.4, 1.0, 1.0, 1, 2.0, 0.0
-_BESIDE_OBJECTS, _BESIDE_SURFACES, _BACKGROUND_WHEN_THIN = 0.6, 0.1, 0.7
+_BESIDE_OBJECTS, _BESIDE_SURFACES, _BACKGROUND_WHEN_THIN = 0.6, 0.1, 1.3
 _WORD_BELOW = 0.6  # the confidence under which a tag's word is looked for
-_LEAST_SHARE = 0.05
+_SHARP, _SZ = 2.5, 1
+_LEAST_SHARE, _MORE_WHEN_THIN, _DISBELIEF = 0.05, 0.06, 2.0
 _PEAK_FLOOR, _TRUST_AT, _TRUST_SLOPE = 0.5, 0.35, 15.0
 _MOST_CANDIDATES = 12
 
@@ -32,6 +34,7 @@ class Matches:
     terms: Terms
     trust: np.ndarray  # (labels,) from 0 to 1: low where the collection speaks against a tag, and for background
     thinness: float  # 1 where the collection says nothing of these tags
+    coefficients: np.ndarray  # of the tag regression
 
 
 @dataclass(frozen=True)
@@ -48,22 +51,18 @@ def allowed(subject: Subject, model: Model) -> np.ndarray:
     return np.array(tags + [background] * (background is not None), int)
 
 
-def match(
-    subject: Subject, features: Features, model: Model, settings: Settings, coefficients: np.ndarray | None = None
-) -> Matches:
-    """Propagate between pictures by the chosen method. Learning passes the tag coefficients that it already has."""
+def match(subject: Subject, features: Features, model: Model, settings: Settings, coefficients: np.ndarray) -> Matches:
+    """Propagate between pictures by the chosen method."""
     labels, description = allowed(subject, model), subject.description
     is_tag = labels != model.knowledge.background
     tags = labels[is_tag]
-    confidence, trust = model.reference.confidence(tags, subject.key if _LOO else -1), np.zeros(len(labels))
+    confidence, trust = model.reference.confidence(tags, subject.key), np.zeros(len(labels))
     thinness = float(1 - confidence.mean()) if len(tags) else 0.0
     objectness = model.knowledge.objectness(tags, confidence)
     on_objects = float(objectness.min(initial=1))
     level = _BESIDE_SURFACES + (_BESIDE_OBJECTS - _BESIDE_SURFACES) * on_objects
     evidence, prior = np.zeros((2, len(description.areas), len(labels)), np.float32)
     if settings.inter == "regression":
-        if coefficients is None:
-            coefficients = tag_coefficients(features.vectors, model.reference, subject.key)
         found, usual = np.maximum(known(coefficients, tags), 0), known(model.peaks, tags)
         evidence[:, is_tag] = _MATCH * confidence * found / (np.maximum(found.max(0), _PEAK_FLOOR * usual) + TINY)
         trust[is_tag] = 1 - confidence * sigmoid(_TRUST_SLOPE * (_TRUST_AT - (found.max(0) + TINY) / (usual + TINY)))
@@ -78,29 +77,35 @@ def match(
     elif len(tags):
         evidence[:, is_tag] = found = _baseline(subject, features, model, tags, settings)
         prior[:, ~is_tag] = found.min() + level * np.ptp(found) - 0.01
-    return Matches(labels, {EVIDENCE: evidence, KNOWLEDGE: prior}, trust, thinness)
+    return Matches(labels, {EVIDENCE: evidence, KNOWLEDGE: prior}, trust, thinness, coefficients)
 
 
-def first_memberships(matches: Matches, features: Features, model: Model, settings: Settings) -> Evidence:
+def first_memberships(
+    subject: Subject, matches: Matches, features: Features, model: Model, settings: Settings
+) -> Evidence:
     """Add the classifiers to the matches, and give each trusted tag a small share of the picture."""
-    labels, terms, description = matches.labels, dict(matches.terms), features.description
+    labels, terms, trust, description = matches.labels, dict(matches.terms), matches.trust, features.description
     detail = np.zeros((len(description.cover), len(labels)), np.float32)
     if settings.inter == "regression" and model.classifier:
-        say = 1 - _CT * matches.thinness
-        terms = {name: (1 + say * (_KEPT - 1)) * term for name, term in terms.items()}
+        terms = {name: _KEPT * term for name, term in terms.items()}
         learned = np.isin(labels, model.learned)  # a new class has only its matches to go by
-        terms[EVIDENCE] += (
-            say * _CLASSIFIER * np.where(learned, model.classifier.scores(features.patches, labels), _MIDDLE)
-        )
+        terms[EVIDENCE] += _CLASSIFIER * np.where(learned, model.classifier.scores(features.patches, labels), _MIDDLE)
         detail += _CLASSIFIER * model.classifier.scores(features.cells, labels)
-    terms[KNOWLEDGE] = terms[KNOWLEDGE] + _share_bias(total(terms), description.areas, _LEAST_SHARE * matches.trust)
+        unbelief = disbelief(subject, features, model, matches.coefficients, labels)
+        terms[EVIDENCE] -= _DISBELIEF * unbelief
+        trust = trust * (unbelief == 0)
+    usual = [concept.size * _SZ if concept else 1 for concept in model.knowledge.concepts(labels)]
+    share = np.minimum(_LEAST_SHARE + _MORE_WHEN_THIN * matches.thinness, usual) * trust * (trust > 0.5)
+    terms[KNOWLEDGE] = terms[KNOWLEDGE] + _share_bias(total(terms), description.areas, share)
+    thinness = matches.thinness
     if taught := model.taught:
-        kept = 1 + (taught.tag_gain - 1) * float(known(taught.seen, labels).min())
+        seen = float(known(taught.seen, labels).min())
+        kept, thinness = 1 + (taught.tag_gain - 1) * seen, thinness * (1 - seen)
         scores = taught.gain * taught.scores(features.rich_cells, labels)
         terms = {name: kept * term for name, term in terms.items()}
         terms[EVIDENCE] += description.pooled(scores)
         detail = kept * detail + scores
-    return Evidence(Step("first", 0, labels, terms, softmax(total(terms))), detail, matches.thinness)
+    return Evidence(Step("first", 0, labels, terms, softmax(total(terms))), detail, thinness)
 
 
 def untagged_memberships(features: Features, model: Model) -> Evidence:
@@ -122,8 +127,8 @@ def untagged_memberships(features: Features, model: Model) -> Evidence:
 def with_loans(evidence: Evidence, subject: Subject, features: Features, model: Model, settings: Settings) -> Evidence:
     """Note in the first step which patches of other pictures lent each label."""
     labels, loans = evidence.step.labels, None
-    if settings.inter in ("bilayer", "onelayer") and subject.tags:
-        loans = code_of(subject, features, model, labels, settings).loans()
+    if settings.inter in ("bilayer", "onelayer") and subject.tags and model.credit:
+        loans = code_of(subject, features, model, labels, settings).loans(model.reference, model.credit.z, labels)
     elif settings.inter == "regression":
         loans = regression_loans(features.vectors, model.reference, subject.key, labels)
     return replace(evidence, step=replace(evidence.step, notes=_notes(loans, model))) if loans else evidence
@@ -151,11 +156,11 @@ def _baseline(subject: Subject, features: Features, model: Model, tags: np.ndarr
             if model.svms
             else np.zeros((len(features.vectors), len(tags)))
         )
-    credit = code_of(subject, features, model, tags, settings).gathered(model.reference)
-    if (row := model.reference.row(subject.key)) is not None and model.received is not None:
-        received = known(model.received[model.reference.starts[row] : model.reference.starts[row + 1]], tags)
-        credit += received if received.shape == credit.shape else 0
-    return np.log(initial_membership(credit, subject.description.areas))
+    code, reference = code_of(subject, features, model, tags, settings), model.reference
+    credit = model.credit or Credit.start(reference)
+    return np.log(
+        credit.initial_membership(code, reference, reference.row(subject.key), tags, subject.description.areas)
+    )
 
 
 def _concept_knowledge(
@@ -175,7 +180,7 @@ def _concept_knowledge(
 def _share_bias(scores: np.ndarray, areas: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     bias = np.zeros(scores.shape[1], np.float32)
     for _ in range(6 * bool(wanted.any())):
-        bias += np.clip(np.log((wanted + 1e-9) / (areas @ softmax(scores + bias) + 1e-9)), 0, 1) * (
-            wanted > _LEAST_SHARE / 2
+        bias += np.clip(np.log((wanted + 1e-9) / (areas @ softmax(_SHARP * (scores + bias)) + 1e-9)) / _SHARP, 0, 1) * (
+            wanted > 0
         )
     return bias

@@ -7,7 +7,8 @@ from typing import TypeVar
 import numpy as np
 
 from .arrays import known, resized, shares, softmax
-from .classifier import Lesson, self_trained, teach
+from .classifier import Lesson, Tagger, self_trained, teach
+from .coding import PASSES, Credit
 from .contexts import Context, learn_contexts
 from .evidence import Evidence, Matches, allowed, code_of, first_memberships, match
 from .features import Features, learn_codebook
@@ -16,6 +17,7 @@ from .knowledge import Knowledge, Measures, measure
 from .meanfield import MeanField
 from .model import Model
 from .pixels import unary
+from .presence import disbelief
 from .reference import Reference
 from .regression import tag_coefficients
 from .settings import Settings
@@ -23,9 +25,12 @@ from .steps import Step
 from .subject import Subject
 from .svm import TRAINING_PIECES, pieces, train_svms
 from .threads import each, single_threaded_libraries
+from .tuning import with_tuned_sigmas
 
 R = TypeVar("R")
+_Result = tuple[np.ndarray, np.ndarray]  # a picture's (patches, classes) memberships, and a small mask
 _APPROVED_WEIGHT, _RESULT_WEIGHT = 3.0, 0.1  # of an approved picture in training, and of a result in the measures
+_HARMLESS = 0.02  # the share of pictures that may have a wrong tag before it pays to learn again without them
 _LESSON_CELLS = 60_000
 _FEEDBACK_WEIGHT = 8.0
 
@@ -65,36 +70,58 @@ class _Learning:
         self, subjects: Sequence[Subject], names: Mapping[int, str], settings: Settings, teaching: Teaching
     ) -> None:
         self.subjects, self.settings, self.teaching, self.size = subjects, settings, teaching, class_slots(names)
-        self.model = replace(Model.empty().knowing(names, {}), peaks=np.zeros(self.size))
-        self.rounds = settings.rounds if settings.inter == "regression" else 1
-        self.passes = 0
+        self.model = Model.empty().knowing(names, {})
+        self.approved: list[tuple[Subject, Lesson]] = []
+        self.passes, self.planned = 0, 5 + (settings.rounds if settings.inter == "regression" else 1)
 
     def run(self) -> Generator[float, None, Model]:
-        library, subjects = self.teaching.library, self.subjects
+        library = self.teaching.library
         if self.settings.preset == "paper":
-            codebook = library.codebook if library else learn_codebook([subject.description for subject in subjects])
+            codebook = library.codebook if library else learn_codebook([one.description for one in self.subjects])
             self.model = replace(self.model, codebook=codebook)
         described = yield from self._each(lambda _, features: (features.vectors, features.patches, features.summary))
         vectors, patches, summaries = zip(*described, strict=True)
-        self.model = replace(self.model, reference=self._reference(vectors))
-        matches = yield from self._match(vectors)
-        weights = np.concatenate(
-            [np.sqrt(s.description.areas) * (1 if s.truth is None else _APPROVED_WEIGHT) for s in subjects]
-        )
-        inputs = np.concatenate(patches)
-        for _ in range(self.rounds):
-            results = yield from self._each(lambda row, features: self._label(row, features, matches[row]))
-            memberships = np.concatenate([membership for membership, _ in results])
-            self._train(inputs, memberships, weights)
-        if approved := [row for row, subject in enumerate(subjects) if subject.truth is not None]:
-            lessons = yield from self._each(
-                lambda row, features: self._lesson(row, features, matches[row], len(approved)), approved
-            )
-            if lessons := [lesson for lesson in lessons if len(lesson.cells)]:
-                self.model = replace(self.model, taught=teach(lessons, len(subjects) - len(approved)))
-        elif library:
-            self.model = replace(self.model, taught=library.taught)
+        inputs, blank = np.concatenate(patches), self.model
+        matches = yield from self._begin(vectors, np.stack(summaries))
+        results = yield from self._round(matches, inputs)
+        if self.settings.inter == "regression":
+            believed = yield from self._each(lambda row, features: self._believed(row, features, matches[row]))
+            if np.mean([new.tags != old.tags for new, old in zip(believed, self.subjects, strict=True)]) > _HARMLESS:
+                self.subjects, self.model = believed, blank  # wrong tags have poisoned it, so it starts again
+                self.planned += self.passes - 2
+                matches = yield from self._begin(vectors, np.stack(summaries))
+                results = yield from self._round(matches, inputs)
+            for _ in range(self.settings.rounds - 1):
+                results = yield from self._round(matches, inputs)
         return self._conclude(results, np.stack(summaries))
+
+    def _begin(self, vectors: Sequence[np.ndarray], summaries: np.ndarray) -> Generator[float, None, list[Matches]]:
+        """All that is learned before any self-training."""
+        subjects, library, reference = self.subjects, self.teaching.library, self._reference(vectors)
+        tagger = Tagger.fit(summaries, reference.tags[: len(subjects)])
+        self.model = replace(self.model, reference=reference, tagger=tagger)
+        matches = yield from self._match(vectors)
+        approved = [row for row, subject in enumerate(subjects) if subject.truth is not None]
+        lessons = yield from self._each(
+            lambda row, features: self._lesson(row, features, matches[row], len(approved)), approved
+        )
+        self.approved = [(subjects[row], one) for row, one in zip(approved, lessons, strict=True) if len(one.cells)]
+        lessons = [lesson for _, lesson in self.approved]
+        taught = teach(lessons, len(subjects) - len(approved)) if lessons else library.taught if library else None
+        self.model = replace(self.model, taught=taught)
+        return matches
+
+    def _round(self, matches: Sequence[Matches], inputs: np.ndarray) -> Generator[float, None, list[_Result]]:
+        results = yield from self._each(lambda row, features: self._label(row, features, matches[row]))
+        weights = [np.sqrt(s.description.areas) * (1 if s.truth is None else _APPROVED_WEIGHT) for s in self.subjects]
+        self._train(inputs, np.concatenate([membership for membership, _ in results]), np.concatenate(weights))
+        return results
+
+    def _believed(self, row: int, features: Features, matches: Matches) -> Subject:
+        """The picture without the tags that the collection speaks against, unless that would be all of them."""
+        subject, tags = self.subjects[row], np.array(self.subjects[row].tags, int)
+        kept = tags[disbelief(subject, features, self.model, matches.coefficients, tags) == 0]
+        return replace(subject, tags=tuple(kept.tolist()) or subject.tags)
 
     def _each(
         self, work: Callable[[int, Features], R], rows: Sequence[int] | None = None
@@ -103,9 +130,12 @@ class _Learning:
         rows, results = range(len(self.subjects)) if rows is None else rows, []
         for result in each(lambda row: work(row, Features(self.subjects[row].description, self.model.codebook)), rows):
             results.append(result)
-            yield min(1, (self.passes + len(results) / len(rows)) / (self.rounds + 3))
+            yield self._share(len(results) / len(rows))
         self.passes += 1
         return results
+
+    def _share(self, of_this_pass: float) -> float:
+        return min(1, (self.passes + of_this_pass) / self.planned)
 
     def _reference(self, vectors: Sequence[np.ndarray]) -> Reference:
         tags = np.array([np.isin(np.arange(self.size), allowed(subject, self.model)) for subject in self.subjects])
@@ -125,13 +155,11 @@ class _Learning:
     def _match(self, vectors: Sequence[np.ndarray]) -> Generator[float, None, list[Matches]]:
         """Fit the chosen way of propagating between pictures, and apply it to each."""
         subjects, settings, reference = self.subjects, self.settings, self.model.reference
-        coefficients: Sequence[np.ndarray | None] = [None] * len(subjects)
-        if settings.inter == "regression":
-            coefficients = found = yield from self._each(
-                lambda row, _: tag_coefficients(vectors[row], reference, subjects[row].key)
-            )
-            self._summarise(found)
-        elif settings.inter == "svm":
+        coefficients = yield from self._each(
+            lambda row, _: tag_coefficients(vectors[row], reference, subjects[row].key)
+        )
+        self._summarise(coefficients)
+        if settings.inter == "svm":
             share = TRAINING_PIECES // len(subjects) + 1
             samples = yield from self._each(
                 lambda row, features: (
@@ -139,17 +167,15 @@ class _Learning:
                 )
             )
             self.model = replace(self.model, svms=train_svms(samples, reference.tags[: len(subjects)]))
-        else:
-            tags, received = (
-                [np.flatnonzero(row) for row in reference.tags],
-                np.zeros((len(reference.vectors), self.size), np.float32),
-            )
+        elif settings.inter != "regression":
+            tags, credit = [np.flatnonzero(row) for row in reference.tags], Credit.start(reference)
             codes = yield from self._each(
                 lambda row, features: code_of(subjects[row], features, self.model, tags[row], settings)
             )
-            for code, labels in zip(codes, tags, strict=False):
-                code.lend(received, labels)
-            self.model = replace(self.model, received=received)
+            for _ in range(PASSES):
+                credit = credit.next(codes, reference)
+                yield self._share(0)
+            self.model = replace(self.model, credit=credit)
         return (
             yield from self._each(
                 lambda row, features: match(subjects[row], features, self.model, settings, coefficients[row])
@@ -169,21 +195,21 @@ class _Learning:
         knowledge = replace(self.model.knowledge, salience=(salience * tags).sum(0) / np.maximum(tags.sum(0), 1))
         self.model = replace(self.model, peaks=usual, knowledge=knowledge)
 
-    def _propagated(self, features: Features, matches: Matches) -> tuple[Evidence, Step]:
-        evidence = first_memberships(matches, features, self.model, self.settings)
+    def _propagated(self, subject: Subject, features: Features, matches: Matches) -> tuple[Evidence, Step]:
+        evidence = first_memberships(subject, matches, features, self.model, self.settings)
         quick = replace(self.settings, max_iterations=3)
         return evidence, [
             *propagate(evidence.step, features.description, self.model.knowledge, evidence.thinness, quick)
         ][-1]
 
-    def _label(self, row: int, features: Features, matches: Matches) -> tuple[np.ndarray, np.ndarray]:
-        """A picture's (patches, classes) memberships and a small mask, after a quick CRF on its thumbnail."""
+    def _label(self, row: int, features: Features, matches: Matches) -> _Result:
+        """A picture's result, after a quick CRF on its thumbnail."""
         subject, description = self.subjects[row], features.description
         if subject.truth is not None:
             return description.pooled(shares(subject.truth, self.size, description.grid)), subject.truth
         marginals = np.ones((*description.grid, 1), np.float32)
         if len(matches.labels) > 1:
-            evidence, step = self._propagated(features, matches)
+            evidence, step = self._propagated(subject, features, matches)
             thumbnail = description.thumbnail
             field = MeanField(
                 thumbnail,
@@ -216,11 +242,13 @@ class _Learning:
         assert truth is not None
         covered = shares(truth, self.size, description.grid)
         cells = np.random.default_rng(row).permutation(np.flatnonzero(covered.sum(1) > 0.5))[: _LESSON_CELLS // lessons]
-        alone = first_memberships(matches, features, replace(self.model, classifier=None), self.settings).step.score
+        alone = first_memberships(
+            self.subjects[row], matches, features, replace(self.model, classifier=None), self.settings
+        ).step.score
         from_tags = np.log(description.cover[cells] @ softmax(alone) + 1e-6)
         return Lesson(features.rich_cells[cells].astype(np.float16), covered[cells], matches.labels, from_tags)
 
-    def _conclude(self, results: Sequence[tuple[np.ndarray, np.ndarray]], summaries: np.ndarray) -> Model:
+    def _conclude(self, results: Sequence[_Result], summaries: np.ndarray) -> Model:
         """Measure the concepts and contexts. A result counts by its confidence, and less than an approved mask."""
         subjects, reference, library = self.subjects, self.model.reference, self.teaching.library
         tags = reference.tags[: len(subjects)]
@@ -237,11 +265,10 @@ class _Learning:
         )
         if library and library.contexts and not self.teaching.contexts and len(library.reference.keys) > len(subjects):
             return replace(self.model, knowledge=knowledge, contexts=library.contexts)
-        return replace(
-            self.model,
-            knowledge=knowledge,
-            contexts=learn_contexts(areas, tags, summaries, knowledge, self.teaching.contexts),
-        )
+        contexts = learn_contexts(areas, tags, summaries, knowledge, self.teaching.contexts)
+        if not self.teaching.contexts:  # a person's own choice of σ stands
+            contexts = with_tuned_sigmas(contexts, self.approved, self.model.codebook, self.settings)
+        return replace(self.model, knowledge=knowledge, contexts=contexts)
 
 
 def class_slots(names: Mapping[int, str]) -> int:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .classifier import Linear, Taught
+from .classifier import Linear, Tagger, Taught
+from .coding import Credit
 from .contexts import Contexts
 from .features import Codebook
 from .knowledge import Knowledge, measure
@@ -21,9 +22,10 @@ class Model:
     knowledge: Knowledge
     peaks: np.ndarray  # (classes,) the best tag coefficient that a picture with the tag usually has
     codebook: Codebook | None = None  # paper preset
-    received: np.ndarray | None = None  # (reference patches, classes): Eq. 5's credit as atoms of sparse codes
+    credit: Credit | None = None
     svms: Svms | None = None
     classifier: Linear | None = None
+    tagger: Tagger | None = None
     taught: Taught | None = None
     contexts: Contexts | None = None
     memberships: np.ndarray | None = None  # (reference patches, classes) float16, as last trained on

@@ -6,16 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import ImageError
-from .arrays import resampled, resized, softmax
+from .arrays import resampled, resized, shares, softmax
 from .describe import Description
 from .evidence import Evidence, first_memberships, match, untagged_memberships, with_loans
 from .features import Features
 from .fuzzy import propagate
+from .lazy import lazy
 from .meanfield import FLOOR, MeanField
 from .model import Model
 from .pixels import Unary, unary
 from .refine import Scene, Sweep, refine
 from .regions import cluster
+from .regression import tag_coefficients
 from .settings import Settings
 from .steps import CONTEXT, DETAIL, HINTS, PIXELS, Step
 from .subject import Subject
@@ -33,6 +35,11 @@ class Outcome:
 
     def mask(self, small: np.ndarray, image: np.ndarray) -> np.ndarray:
         return full_mask(self.marginals, self.labels, small, image)
+
+    def doubt(self, mask: np.ndarray) -> float:
+        """About the share of a mask that is wrong: how little the unary backs it."""
+        given = shares(mask, int(self.labels.max()) + 1, self.unary.features.description.grid)[:, self.labels]
+        return float(1 - (given * softmax(self.unary.logits + self.unary.hints)).sum(1).mean())
 
     def corrected(self, shown: np.ndarray, small: np.ndarray, image: np.ndarray) -> np.ndarray:
         """The mask that a person saw, changed only where their touches pull, and only to the classes touched."""
@@ -57,6 +64,10 @@ class Inference:
         self._evidence: dict[object, Evidence] = {}
         self._patch_steps: dict[object, list[Step]] = {}
         self.outcome: Outcome | None = None
+
+    @lazy
+    def coefficients(self) -> np.ndarray:
+        return tag_coefficients(self.features.vectors, self.model.reference, self.subject.key)
 
     def run(self, settings: Settings, shown: np.ndarray | None = None) -> Iterator[Step]:
         """Yield every step, then set `outcome`. Without `record`, the steps over pixels are left out."""
@@ -97,7 +108,9 @@ class Inference:
         if (key := self._key(settings, "learn")) not in self._evidence:
             subject, features, model = self.subject, self.features, self.model
             if subject.tags or subject.touches:
-                evidence = first_memberships(match(subject, features, model, settings), features, model, settings)
+                evidence = first_memberships(
+                    subject, match(subject, features, model, settings, self.coefficients), features, model, settings
+                )
             elif len(model.learned):
                 evidence = untagged_memberships(features, model)
             else:
@@ -129,7 +142,7 @@ class Inference:
             return None
         sureness = float(subject.description.areas @ evidence.step.membership.max(1))
         weight = settings.context_weight * (
-            _TAGGED_CONTEXT if subject.tags else _UNTAGGED_CONTEXT * min(1, 2.5 * (1 - sureness))
+            _TAGGED_CONTEXT * evidence.thinness if subject.tags else _UNTAGGED_CONTEXT * min(1, 2.5 * (1 - sureness))
         )
         if subject.context in contexts.names:
             return Scene(

@@ -1,42 +1,51 @@
-"""Whether a class is in a picture, whatever its tags say. The audit and the suggested tags rest on this."""
+"""Whether a class is in a picture, whatever its tags say. The audit, and the trust in each tag, rest on this."""
 
 import numpy as np
 
-from .arrays import TINY, known, shares, sigmoid, softmax
-from .evidence import allowed
+from .arrays import TINY, known, softmax
 from .features import Features
 from .model import Model
-from .regression import tag_coefficients
 from .subject import Subject
 
-_WEIGHTS = np.array([1.5, 2.0, 4.0, 0.5, 0.5, -1.0])
+# The weights of the cues below, from logistic regressions on planted faults.
+_AS_TAG = np.array([2.0, 0.6, 3.0, 2.7, 0.4, -0.3, 2.15], np.float32)
+_AS_OTHER = np.array([1.3, 1.0, 0.45, 3.4, 0.3, 0.0, -1.8], np.float32)
+_TYPED, _BELIEVED = 3.0, 1.2  # the log odds of a tag on a person's word alone, and those under which it is doubted
 
 
-def presence(subject: Subject, features: Features, model: Model) -> np.ndarray:
-    """(classes,) from 0 to 1. A class that the collection says nothing of gets 0.5 if it is a tag, and else 0."""
-    odds = np.zeros(len(model.peaks))
-    if len(labels := model.learned):
-        sureness = model.reference.confidence(labels)
-        odds[labels] = sureness * (cues(subject, features, model) @ _WEIGHTS[:-1] + _WEIGHTS[-1])
-    return np.where(np.isin(np.arange(len(odds)), [*labels, *subject.tags]), sigmoid(odds), 0)
+def presence(subject: Subject, features: Features, model: Model, coefficients: np.ndarray) -> np.ndarray:
+    """(classes,) log odds. Where the collection says nothing of a class, they follow the tags."""
+    odds, labels = np.full(len(model.peaks), -20, np.float32), model.learned
+    odds[np.minimum(subject.tags, len(odds) - 1).astype(int)] = _TYPED
+    if not (model.classifier and model.tagger and len(labels)):
+        return odds
+    reference, is_tag = model.reference, np.isin(labels, subject.tags)
+    recurs = known(coefficients, labels).max(0) / (known(model.peaks, labels) + TINY)
+    cues = [
+        np.clip(recurs, 0, 1.5),  # how well its best patch recurs in pictures with the tag
+        np.log(subject.description.areas @ softmax(10 * model.classifier.scores(features.patches, labels)) + 1e-3),
+        np.sort(model.classifier.scores(features.cells, labels), axis=0)[-4:].mean(0),  # its likeliest cells
+        known(model.tagger.scores(features.summary, reference.row(subject.key)), labels),  # the picture as a whole
+        _logit(known(reference.expected(subject.tags), labels)),  # its other tags
+        _logit(known(reference.tags.mean(0), labels)),
+        np.ones(len(labels)),
+    ]
+    sureness = reference.confidence(labels, subject.key)
+    odds[labels] = np.where(
+        is_tag, sureness * (_AS_TAG @ cues) + (1 - sureness) * _TYPED, _AS_OTHER @ cues + 2 * np.log(sureness + 1e-3)
+    )
+    return odds
 
 
-def cues(subject: Subject, features: Features, model: Model) -> np.ndarray:
-    """(learned classes, 5): what speaks for each one. None depends on whether the class itself is a tag."""
-    assert model.classifier is not None
-    labels, areas = model.learned, subject.description.areas
-    scores = model.classifier.scores(features.patches, labels)
-    is_rival = np.isin(labels, allowed(subject, model)) & ~np.eye(len(labels), dtype=bool)
-    rivals = np.where(is_rival, scores[:, None], 0.1).max(2)
-    found = known(tag_coefficients(features.vectors, model.reference, subject.key), labels).max(0)
-    recurs = np.minimum(found / (known(model.peaks, labels) + TINY), 1.5) * model.peaks.any()
-    won, taken = areas @ softmax(10 * scores), areas @ sigmoid(10 * (scores - rivals))
-    return np.stack([recurs, scores.max(0), (scores - rivals).max(0), np.log(won + 1e-3), np.log(taken + 1e-3)], 1)
+def disbelief(
+    subject: Subject, features: Features, model: Model, coefficients: np.ndarray, labels: np.ndarray
+) -> np.ndarray:
+    """(labels,) above 0 for a tag that the collection speaks against. One that a person has pointed at is believed."""
+    doubted = set(subject.tags) - {model.knowledge.background, *(touch.label for touch in subject.touches)}
+    odds = known(presence(subject, features, model, coefficients), labels)
+    return np.maximum(_BELIEVED - odds, 0) * np.isin(labels, list(doubted)) * (subject.truth is None)
 
 
-def doubt(mask: np.ndarray, features: Features, model: Model) -> float:
-    """About the share of a mask that is wrong: where the classifier, free to choose any class, does not back it."""
-    if model.classifier is None or not len(labels := model.learned):
-        return 0.5
-    given = shares(mask, len(model.peaks), features.description.grid)[:, labels]
-    return float(1 - (given * softmax(12 * model.classifier.scores(features.cells, labels))).sum(1).mean())
+def _logit(shares: np.ndarray) -> np.ndarray:
+    shares = np.clip(shares, 0.02, 0.98)
+    return np.log(shares / (1 - shares))

@@ -1,5 +1,6 @@
 """The patches of the pictures that the model learned from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,6 +40,11 @@ class Reference:
             variance = variance + pull**2 / (1 - self.design[row] @ pull)
         variance = np.minimum(known(variance[:-1], labels), 1)
         return ((1 - variance) / (1 + 3 * variance)).astype(np.float32)
+
+    def expected(self, tags: Sequence[int]) -> np.ndarray:
+        """(classes,): each tag's ridge regression on a picture's other tags, read off the inverse Gram matrix."""
+        given = np.append(np.isin(np.arange(self.tags.shape[1]), tags), 1)
+        return (given - self.covariance @ given / np.diag(self.covariance))[:-1]
 
     def row(self, key: int) -> int | None:
         rows = np.flatnonzero(self.keys == key)

@@ -22,11 +22,13 @@ def renumbered(model: Model, source: np.ndarray) -> Model:
 
     contexts, taught = moved(model.contexts, "members", "psi", "frequency", "together", "occurrence"), model.taught
     return replace(
-        moved(model, "peaks", *(name for name in ("received", "memberships") if getattr(model, name) is not None)),
+        moved(model, "peaks", *["memberships"] * (model.memberships is not None)),
+        credit=moved(model.credit, "z", "received"),
         reference=moved(model.reference, "tags"),
         knowledge=Knowledge(model.knowledge.measures.for_classes(source), known(model.knowledge.salience, source)),
         svms=moved(model.svms, "duals", "intercepts"),
         classifier=linear(model.classifier),
+        tagger=model.tagger and replace(moved(model.tagger, "left_out"), linear=linear(model.tagger.linear)),
         taught=taught and replace(moved(taught, "seen"), linear=linear(taught.linear)),
         contexts=contexts and replace(contexts, together=known(contexts.together, source, 1)),
     )

@@ -96,7 +96,7 @@ class Settings:
         range=(0.0, 5.0),
     )
     compatibility: float = _setting(
-        0.3,
+        0.1,
         "refine",
         "Compatibility (ρ)",
         "How much co-occurrence lowers the penalty between two classes.",

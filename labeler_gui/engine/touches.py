@@ -11,6 +11,7 @@ from .subject import Touch
 
 _MARGIN = 5.0  # the lead in logits that a touched cell's label should have
 _APPEARANCE, _COLOUR, _NEAR, _REACH, _FAR_SHARE = 3.0, 0.05, 0.25, 0.06, 0.3
+_PATCH, _CENTRE, _LOCAL, _LC = 0.0, 0.5, 0.15, 0.2
 _NOISE = 0.02
 _MOST_CELLS = 400
 
@@ -45,10 +46,11 @@ def draw(canvas: np.ndarray, touches: Sequence[Touch], labels: np.ndarray, thick
 def _kernel(features: Features, cells: np.ndarray) -> np.ndarray:
     """(all cells, these cells): alike in features and colour, and more so when close by."""
     description = features.description
-    vectors = unit(features.cells - 0.5 * features.cells.mean(0))
+    vectors = features.cells + _PATCH * description.cover @ features.patches
+    vectors = unit(vectors - _CENTRE * vectors.mean(0))
     places = np.indices(description.grid).reshape(2, -1).T / max(description.grid)
     colours = description.texture.reshape(len(vectors), -1)[:, :3].astype(np.float32)
     distance, contrast = (((x[:, None] - x[cells]) ** 2).sum(2) for x in (places, colours))
     alike = np.exp(_APPEARANCE * (vectors @ vectors[cells].T - 1) - _COLOUR * contrast)
     close = _FAR_SHARE + (1 - _FAR_SHARE) * np.exp(-distance / (2 * _NEAR**2))
-    return 0.85 * alike * close + 0.15 * np.exp(-distance / (2 * _REACH**2) - 4 * _COLOUR * contrast)
+    return (1 - _LOCAL) * alike * close + _LOCAL * np.exp(-distance / (2 * _REACH**2) - _LC * contrast)

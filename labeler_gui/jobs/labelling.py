@@ -152,5 +152,5 @@ def _label(model: Model, picture: Picture, order: _Order) -> Result:
             if order.base is None
             else outcome.corrected(order.base, picture.small, pixels)
         )
-    summary = summarise(order.stamp, mask, inference.subject, inference.features, model)
+    summary = summarise(order.stamp, mask, inference)
     return Result(summary, masks.pack(mask) if order.finished is None else b"")

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import Any
 
 from ..engine import archive
 from ..engine.arrays import resampled
@@ -34,6 +35,11 @@ class Learned:
     model: Model
     key: str
     basis: tuple[object, ...]  # the settings that it was learned with
+    teaching: str  # names the contexts, library and measures that it was given
+
+    def is_behind(self, project: Project) -> bool:
+        """Whether a person has since changed how it should be learned, and not only what from."""
+        return (self.basis, self.teaching) != (project.settings.up_to("learn"), cache_key(_teaching_options(project)))
 
     def today(self, project: Project) -> Model:
         profiles = {int(label): tuple(profile) for label, profile in project.options.get("profiles", {}).items()}
@@ -51,9 +57,7 @@ class Course:
             if (work.tags or _teaches_mask(work)) and not (work.excluded or project.files[picture].missing)
         }
         self.works = {picture: teachers[picture] for picture in references(teachers)}
-        self._options = {
-            name: project.options.get(name) for name in ("contexts", "library", "library_labels", "measures")
-        }
+        self._options = _teaching_options(project)
 
     def key(self) -> Job[str]:
         yield from read_digests(self.project, self.works)
@@ -78,12 +82,13 @@ class Course:
                 try:
                     yield Progress("Learning", next(learning), 1)
                 except StopIteration as end:
-                    learned = Learned(end.value, key, self.settings.up_to("learn"))
+                    learned = Learned(end.value, key, self.settings.up_to("learn"), cache_key(self._options))
                     break
+        stored = archive.dumps(learned)
         if all(project.path(picture).exists() for picture in self.works):  # or else the key would promise too much
-            project.cache.put("models", key, archive.dumps(learned))
+            project.cache.put("models", key, stored)
             project.cache.put("notes", "latest", key.encode())
-        return learned
+        return archive.loads(Learned, stored)  # laid out in memory as a later run will have it, so that sums agree
 
     def _key(self) -> str:
         lessons = [
@@ -144,6 +149,10 @@ def read_digests(project: Project, pictures: Iterable[int]) -> Job[None]:
         found: list[tuple[int, str]] = []
         yield from gather("Reading", each(digest, unread), len(unread), found.append)
         note_digests(project, dict(found))
+
+
+def _teaching_options(project: Project) -> dict[str, Any]:
+    return {name: project.options.get(name) for name in ("contexts", "library", "library_labels", "measures")}
 
 
 def _teaches_mask(work: Work) -> bool:

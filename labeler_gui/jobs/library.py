@@ -1,5 +1,6 @@
 """A personal library: what one project has learned, as a file that another can start from."""
 
+import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -41,7 +42,8 @@ def save_library(project: Project, model: Model, settings: Settings, path: Path)
     colours = {label: project.classes[int(label)].colour for label in names}
     model = replace(model, reference=replace(model.reference, keys=np.full(len(model.reference.keys), -1)))
     library = Library(settings.preset, names, colours, project.options.get("profiles", {}), model)
-    write_whole(path, _MAGIC + b"%d\n" % FORMAT + archive.dumps(library))
+    body = archive.dumps(library)
+    write_whole(path, _MAGIC + b"%d %d\n" % (FORMAT, zlib.crc32(body)) + body)
 
 
 def use_library(project: Project, path: Path, settings: Settings) -> None:
@@ -84,6 +86,9 @@ def _parsed(data: bytes, source: Path) -> Library:
     head, _, body = data.partition(b"\n")
     if not head.startswith(_MAGIC):
         raise LabelerError(f"{source} is not a Labeler library.")
-    if int(head.removeprefix(_MAGIC)) > FORMAT:
+    version, *checksum = map(int, head.removeprefix(_MAGIC).split())
+    if version > FORMAT:
         raise LabelerError(f"{source} was saved by a newer Labeler. Update Labeler to use it.")
+    if checksum != [zlib.crc32(body)]:
+        raise LabelerError(f"{source} is damaged.")
     return archive.loads(Library, body)

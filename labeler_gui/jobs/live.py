@@ -96,9 +96,7 @@ class Live:
         for frame in frames:
             _ = frame.ranking  # worked out here, so that scrubbing costs the window nothing
         yield replace(trace, frames=tuple(frames))
-        yield Result(
-            summarise("", mask, inference.subject, inference.features, inference.model), b"" if work.edited else packed
-        )
+        yield Result(summarise("", mask, inference), b"" if work.edited else packed)
 
     def _prepared(self, work: Work, learned: Learned | None, settings: Settings) -> Inference:
         project, subject = self.project, self.picture.subject(self.key, work)
@@ -111,7 +109,7 @@ class Live:
         )
         if self._inference is None or made_with != self._made_with:
             alone = fit([subject], project.names, settings) if work.tags and not learned else Model.empty()
-            model = (learned or Learned(alone, "", ())).today(project)
+            model = (learned or Learned(alone, "", (), "")).today(project)
             self._inference, self._made_with = Inference(subject, self.picture.small, model, record=True), made_with
         self._inference.subject = subject
         return self._inference

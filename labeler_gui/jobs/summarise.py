@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..engine.arrays import resampled, shares, unit
+from ..engine.arrays import resampled, shares, sigmoid, unit
 from ..engine.features import Features
 from ..engine.model import Model
-from ..engine.presence import doubt, presence
-from ..engine.subject import Subject
+from ..engine.pipeline import Inference
+from ..engine.presence import presence
 from ..formats.shapes import pixel_counts, regions
 from ..names import UNLABELLED
 from .results import Crop, Summary, look
@@ -14,7 +14,8 @@ from .results import Crop, Summary, look
 _CROPS_A_CLASS, _LEAST_CROP = 3, 0.004
 
 
-def summarise(stamp: str, mask: np.ndarray, subject: Subject, features: Features, model: Model) -> Summary:
+def summarise(stamp: str, mask: np.ndarray, inference: Inference) -> Summary:
+    subject, features, model = inference.subject, inference.features, inference.model
     counts, small = pixel_counts(mask), resampled(mask, subject.description.thumbnail.shape)
     pixels = {label: int(counts[label]) for label in np.flatnonzero(counts).tolist()}
     context = subject.context
@@ -24,8 +25,10 @@ def summarise(stamp: str, mask: np.ndarray, subject: Subject, features: Features
         stamp=stamp,
         tags=subject.tags,
         pixels=pixels,
-        doubt=round(doubt(small, features, model), 4),
-        presence=bytes(np.round(255 * presence(subject, features, model)[:-1]).astype(np.uint8)),
+        doubt=round(inference.outcome.doubt(small) if inference.outcome else 0.0, 4),
+        presence=bytes(
+            np.round(255 * sigmoid(presence(subject, features, model, inference.coefficients)[:-1])).astype(np.uint8)
+        ),
         context=context,
         crops=tuple(crop for label in pixels if label != UNLABELLED for crop in _crops(small, label, features, model)),
         look=look(features.summary),

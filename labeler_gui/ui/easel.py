@@ -154,6 +154,7 @@ class Easel(QWidget):
         if not frame:
             return "Looking at the picture…" if self.viewer.engine.busy and self.session.work.tags else ""
         parts = [frame.title] * (not self.lens.is_final or self.viewer.engine.busy)
+        parts += ["Provisional, while the collection is learned"] * self.viewer.provisional
         if (belief := frame.step.context) is not None and len(belief) > 1 and trace and trace.model.contexts:
             ranked = [index for index in np.argsort(-belief)[:2] if belief[index] > 0.05]
             parts += [

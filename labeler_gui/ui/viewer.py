@@ -70,6 +70,11 @@ class Viewer(QObject):
         """How many the file holds."""
         return self._loaded.live.picture.decoded.frames if self._loaded else 1
 
+    @property
+    def provisional(self) -> bool:
+        """Whether the picture stands alone, or waits for a change to be learned. It then takes the next model at once."""
+        return not self._learned or self._learned.is_behind(self.project) or not len(self._learned.model.learned)
+
     def open(self) -> None:
         for lane in (self._loading, self._masking, self.engine, self._ahead):
             lane.cancel()
@@ -150,13 +155,7 @@ class Viewer(QObject):
         return file and (replace(file, digest="", changed=False), self.project.settings.up_to("describe"))
 
     def _offer_model(self) -> None:
-        """A picture that had to stand alone, or whose settings need a new model, takes it at once."""
-        provisional = (
-            not self._learned
-            or self._learned.basis != self.project.settings.up_to("learn")
-            or not len(self._learned.model.learned)
-        )
-        if provisional and not self.held:
+        if self.provisional and not self.held:
             self._learned, self._asked = self.session.learned, None
             self.sync()
 

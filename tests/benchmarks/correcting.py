@@ -112,7 +112,8 @@ def against_sam(arguments):
 
 
 def actions(arguments):
-    """Actions to approve each of 100 pictures, from no tags. One each: a typed or removed tag, accepting the suggested tags, a click, approving"""
+    """Actions to approve each of 100 pictures, from no tags.
+    One each: a typed or removed tag, accepting the suggested tags, a click, and approving"""
     row("set", "first 10", "last 10")
     for name in ("voc", "msrc"):
         data, counts = Set(arguments, name), []

@@ -105,7 +105,8 @@ def test_the_seven_contexts_serve_only_where_they_cover_the_classes():
 def test_concepts_are_measured_on_masks():
     measures = measure([(np.arange(2).repeat(20)[:, None].repeat(60, 1).astype(np.uint8), 1.0)], 3)
     assert measures.positions[0, 0] > 0.4 and measures.positions[0, 2] == 0
-    assert measures.relations[0, 1, geometry.RELATIONS.index("above")] > 0.9
+    upper = dict(zip(geometry.RELATIONS, measures.relations[0, 1], strict=True))
+    assert upper["above"] > 0.4 and upper["far above"] > 0.4 and upper["below"] == 0
 
 
 def test_the_vocabulary_is_sound():

@@ -4,13 +4,14 @@ import subprocess
 import sys
 from dataclasses import replace
 from functools import cache
+from unittest import mock
 
 import numpy as np
 import pytest
 from skimage import data
 
 import labeler_gui
-from labeler_gui.engine import archive
+from labeler_gui.engine import archive, tuning
 from labeler_gui.engine.arrays import softmax
 from labeler_gui.engine.describe import describe
 from labeler_gui.engine.learn import fit
@@ -23,6 +24,12 @@ from labeler_gui.errors import LabelerError, ModelError
 from tests.scenes import BALL, GRASS, NAMES, SKY, scene, tags_of
 
 SCENES = [scene(seed) for seed in range(8)]
+# Sky and grass also come alone, or the paper's methods could not tell them apart.
+SCENES += [
+    tuple(part[rows].copy() for part in scene(seed, (600, 128)))
+    for seed in (9, 11, 13)
+    for rows in (np.s_[:60], np.s_[-96:])
+]
 
 
 @cache
@@ -90,6 +97,16 @@ def test_an_untagged_picture_gets_the_learned_classes(preset):
     fitted, settings = model(preset)
     mask = Inference(Subject(describe(image, settings)), image, fitted).finish(settings).mask(image, image)
     assert (mask == truth).mean() > 0.9
+
+
+def test_sigma_is_tuned_only_on_enough_masks():
+    approved = [replace(subjects("paper")[key % 8], key=key, truth=SCENES[key % 8][1]) for key in range(32)]
+    settings, names = model("paper")[1], dict(enumerate(NAMES))
+    with mock.patch.object(tuning, "refine", wraps=tuning.refine) as refine:
+        fit(approved[:20], names, settings)
+        assert not refine.called
+        fit(approved, names, settings)
+    assert refine.call_count == 2 * 7 and len({call.args[4].appearance_sigma for call in refine.call_args_list}) == 2
 
 
 def test_tags_bound_the_result():

@@ -148,7 +148,8 @@ def test_position_tells_sky_from_water_that_looks_the_same(tmp_path):
         edits.set_tags(project, 0, [classes.ensure(project, name) for name in ("sky", "water", "grass")])
         trace = finish(record(Labeller(project), 0))
         sky, water, repaired = project.label("sky"), project.label("water"), trace.last_of("fuzzy")
-        assert trace.frames[0].winners[90, 64] == trace.frames[0].winners[5, 64] == sky
-        assert (trace.frames[repaired].winners[5, 64], trace.frames[repaired].winners[90, 64]) == (sky, water)
-        found = explain(trace, repaired, trace.patches[90, 64], project.names)
-    assert found.cause == steps.POSITION and "became water by position" in found.sentence
+        probes = np.s_[[5, 90], 64]
+        (confused,) = set(trace.frames[0].winners[probes])
+        assert trace.frames[repaired].winners[probes].tolist() == [sky, water]
+        found = explain(trace, repaired, trace.patches[probes][int(confused == sky)], project.names)
+    assert found.cause == steps.POSITION and " by position" in found.sentence

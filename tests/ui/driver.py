@@ -29,7 +29,7 @@ class Driver:
         self.shell.activateWindow()
         assert QTest.qWaitForWindowActive(self.shell)
 
-    def wait(self, condition, seconds=180):
+    def wait(self, condition, seconds=120):
         deadline = time.monotonic() + seconds
         while True:
             QApplication.processEvents()
@@ -45,6 +45,8 @@ class Driver:
 
     def keys(self, *keys):
         for key in keys:
+            if not self.shell.isActiveWindow():  # with no screen, a closed pop-up gives nothing back
+                self.activate()
             QTest.keySequence(self.shell.focusWidget() or self.shell, QKeySequence(key))
 
     def type(self, text):

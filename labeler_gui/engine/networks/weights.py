@@ -102,6 +102,8 @@ class Network:
             f"The weights of {self.repository} are not available: {cause}. Connect to the internet and try again, or "
             f"save https://huggingface.co/{self.repository}/resolve/main/{FILE} as FOLDER/{self.name}/{FILE} and set "
             "LABELER_MODELS to FOLDER. The paper preset (--preset paper) needs no download."
+            + " Only the setting word_evidence needs this network."
+            * self.name.startswith("resnet")
         )
 
 
