@@ -17,11 +17,13 @@ from .steps import EVIDENCE, KNOWLEDGE, Step, Terms, total
 from .subject import Subject
 
 _MATCH, _CLASSIFIER, _KEPT = 6.0, 8.0, 0.7  # the weights of matches, of the classifier, and of matches beside it
-_SALIENCY, _MIDDLE, _OBJECT, _PRIOR, _FADE, _LOO, _BS, _CT = 2.0, 0.4, 0.4, 1.0, 1.0, 1, 2.0, 0.0
-_BESIDE_OBJECTS, _BESIDE_SURFACES, _BACKGROUND_WHEN_THIN = 0.6, 0.1, 1.3
+_SALIENCY, _SALIENCY_LATER = 2.0, 4.0  # it later keeps a class off the ground that always comes with it
+_MIDDLE, _OBJECT = 0.4, 0.4
+_BESIDE_OBJECTS, _BESIDE_SURFACES = 0.56, 0.1  # background's level, where a tag's best match has 1
+_THIN_BESIDE_OBJECTS, _THIN_BESIDE_SURFACES = 1.3, 2.0  # and the logits that it loses where evidence is thin
 _WORD_BELOW = 0.6  # the confidence under which a tag's word is looked for
-_SHARP, _SZ = 2.5, 1
-_LEAST_SHARE, _MORE_WHEN_THIN, _DISBELIEF = 0.05, 0.06, 2.0
+_SHARPNESS = 2.0  # a share must be won, and not gathered from crumbs
+_LEAST_SHARE, _MORE_WHEN_THIN, _DISBELIEF = 0.03, 0.08, 2.0
 _PEAK_FLOOR, _TRUST_AT, _TRUST_SLOPE = 0.5, 0.35, 15.0
 _MOST_CANDIDATES = 12
 
@@ -66,14 +68,12 @@ def match(subject: Subject, features: Features, model: Model, settings: Settings
         found, usual = np.maximum(known(coefficients, tags), 0), known(model.peaks, tags)
         evidence[:, is_tag] = _MATCH * confidence * found / (np.maximum(found.max(0), _PEAK_FLOOR * usual) + TINY)
         trust[is_tag] = 1 - confidence * sigmoid(_TRUST_SLOPE * (_TRUST_AT - (found.max(0) + TINY) / (usual + TINY)))
-        salience = _SALIENCY * (description.saliency[:, None] - _MIDDLE)
-        prior[:, is_tag] = salience * (2 * objectness - 1) + (1 - confidence) * _MATCH * _MIDDLE
+        salience = description.saliency[:, None] - _MIDDLE
+        weight = _SALIENCY + (_SALIENCY_LATER - _SALIENCY) * confidence
+        prior[:, is_tag] = weight * salience * (2 * objectness - 1) + (1 - confidence) * _MATCH * _MIDDLE
         prior[:, is_tag] += _concept_knowledge(subject, features, model, tags, confidence, settings)
-        prior[:, ~is_tag] = (
-            _MATCH * level
-            - on_objects * (salience * (1 - 0.45 * thinness) + _BACKGROUND_WHEN_THIN * thinness)
-            - (1 - on_objects) * _BS * thinness
-        )
+        when_thin = on_objects * (_THIN_BESIDE_OBJECTS + 1.1 * salience) + (1 - on_objects) * _THIN_BESIDE_SURFACES
+        prior[:, ~is_tag] = _MATCH * level - thinness * when_thin
     elif len(tags):
         evidence[:, is_tag] = found = _baseline(subject, features, model, tags, settings)
         prior[:, ~is_tag] = found.min() + level * np.ptp(found) - 0.01
@@ -94,7 +94,7 @@ def first_memberships(
         unbelief = disbelief(subject, features, model, matches.coefficients, labels)
         terms[EVIDENCE] -= _DISBELIEF * unbelief
         trust = trust * (unbelief == 0)
-    usual = [concept.size * _SZ if concept else 1 for concept in model.knowledge.concepts(labels)]
+    usual = [concept.size if concept else 1 for concept in model.knowledge.concepts(labels)]
     share = np.minimum(_LEAST_SHARE + _MORE_WHEN_THIN * matches.thinness, usual) * trust * (trust > 0.5)
     terms[KNOWLEDGE] = terms[KNOWLEDGE] + _share_bias(total(terms), description.areas, share)
     thinness = matches.thinness
@@ -174,13 +174,13 @@ def _concept_knowledge(
             wanted = settings.word_evidence and settings.preset == "best" and confidence[column] < _WORD_BELOW
             if wanted and subject.words and concept.imagenet:
                 term[:, column] += by_word(concept, subject.words(), features)
-    return _PRIOR * (1 - confidence) ** _FADE * term
+    return (1 - confidence) * term
 
 
 def _share_bias(scores: np.ndarray, areas: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     bias = np.zeros(scores.shape[1], np.float32)
     for _ in range(6 * bool(wanted.any())):
-        bias += np.clip(np.log((wanted + 1e-9) / (areas @ softmax(_SHARP * (scores + bias)) + 1e-9)) / _SHARP, 0, 1) * (
-            wanted > 0
-        )
+        bias += np.clip(
+            np.log((wanted + 1e-9) / (areas @ softmax(_SHARPNESS * (scores + bias)) + 1e-9)) / _SHARPNESS, 0, 1
+        ) * (wanted > 0)
     return bias

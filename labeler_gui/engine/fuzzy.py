@@ -9,7 +9,7 @@ from .knowledge import Knowledge
 from .settings import Settings
 from .steps import POSITION, RELATIONS, Step
 
-_USUAL_OVERLAP, _STRAY, _NEW = 0.38, 0.7, 1
+_USUAL_OVERLAP, _STRAY = 0.38, 0.7
 _FLOOR, _DAMPING = 0.05, 0.5
 _ALWAYS, _WHEN_THIN = 0.6, 2.0  # γ = strength × (always + when thin × how thin the evidence is)
 
@@ -52,7 +52,7 @@ def propagate(
     labels, share, patches = step.labels, settings.position_share, len(step.membership)
     profiles = knowledge.positions(labels).astype(np.float32)
     is_known = ~np.isnan(profiles[:, 0])
-    if settings.preset == "paper" or not _NEW:
+    if settings.preset == "paper":
         position = _neutral(similarity(description.positions[:, None], np.nan_to_num(profiles)), is_known)
     else:
         position = overlap(description.positions, profiles, knowledge.objectness(labels, np.ones(len(labels))))

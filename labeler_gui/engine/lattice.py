@@ -42,11 +42,9 @@ class Lattice:
         rows = list(pairwise(edges.tolist()))
         spatial = np.asarray(sigmas, np.float32)
         located = chunks(lambda r: _locate(image[r[0] : r[1]], r[0], spatial, np.float32(colour_sigma)), rows)
-        keys = np.unique(np.concatenate([band_keys for _, _, band_keys in located]))
-        self.bands = [
-            Band(top, bottom, corners, weights, np.searchsorted(keys, band_keys))
-            for (top, bottom), (corners, weights, band_keys) in zip(rows, located, strict=True)
-        ]
+        keys, places = np.unique(np.concatenate([band_keys for _, _, band_keys in located]), return_inverse=True)
+        vertices = np.split(places, np.cumsum([len(band_keys) for _, _, band_keys in located]))
+        self.bands = [Band(*span, *band[:2], own) for span, band, own in zip(rows, located, vertices, strict=False)]
         self._neighbours = _neighbours(keys)
         starts = np.searchsorted(keys, (np.arange(len(sigmas) + 1) << _KERNEL_SHIFT) - (1 << (_KERNEL_SHIFT - 1)))
         self.kernels = [slice(start, stop) for start, stop in pairwise(starts)]
@@ -169,14 +167,14 @@ def _locate(
 @kernel
 def _neighbours(keys: np.ndarray) -> np.ndarray:
     """(6, vertices, 2): the vertices on either side along each axis. One past the last stands for none."""
-    table, positions = _index(keys, 2 * keys.size)
     neighbours = np.full((CORNERS, keys.size, 2), keys.size, np.int32)
     for axis in range(CORNERS):
-        step = (CORNERS << (_BITS * axis) if axis < 5 else 0) - _ONES
-        for vertex in range(keys.size):
-            slot = _slot(table, keys[vertex] + step)
-            if table[slot] != _EMPTY:
-                neighbours[axis, vertex, 0], neighbours[axis, positions[slot], 1] = positions[slot], vertex
+        step, vertex, other = (CORNERS << (_BITS * axis) if axis < 5 else 0) - _ONES, 0, 0
+        while vertex < keys.size and other < keys.size:  # the keys are sorted, so one merge finds every pair
+            wanted, found = keys[vertex] + step, keys[other]
+            if wanted == found:
+                neighbours[axis, vertex, 0], neighbours[axis, other, 1] = other, vertex
+            vertex, other = vertex + (wanted <= found), other + (wanted >= found)
     return neighbours
 
 

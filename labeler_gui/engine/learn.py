@@ -32,7 +32,7 @@ _Result = tuple[np.ndarray, np.ndarray]  # a picture's (patches, classes) member
 _APPROVED_WEIGHT, _RESULT_WEIGHT = 3.0, 0.1  # of an approved picture in training, and of a result in the measures
 _HARMLESS = 0.02  # the share of pictures that may have a wrong tag before it pays to learn again without them
 _LESSON_CELLS = 60_000
-_FEEDBACK_WEIGHT = 8.0
+_FEEDBACK_WEIGHT = 5.0
 
 
 @dataclass(frozen=True)
@@ -193,7 +193,7 @@ class _Learning:
             salience[row] = saliency @ weights / weights.sum(0) - saliency @ areas
         usual = np.array([np.median(peaks[holds, label]) if holds.any() else 0 for label, holds in enumerate(tags.T)])
         knowledge = replace(self.model.knowledge, salience=(salience * tags).sum(0) / np.maximum(tags.sum(0), 1))
-        self.model = replace(self.model, peaks=usual, knowledge=knowledge)
+        self.model = replace(self.model, peaks=usual, coefficients=np.concatenate(coefficients), knowledge=knowledge)
 
     def _propagated(self, subject: Subject, features: Features, matches: Matches) -> tuple[Evidence, Step]:
         evidence = first_memberships(subject, matches, features, self.model, self.settings)

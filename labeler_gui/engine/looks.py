@@ -1,6 +1,6 @@
 """How well each cell suits the vocabulary's words for colours and textures."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -11,26 +11,26 @@ from .texture import LAB_SCALE
 def colour_fit(texture: np.ndarray, words: Collection[str]) -> np.ndarray | None:
     """(cells,) from 0 to 1: how far each has one of these colours. None if the words name no colour."""
     light, a, b = (texture[:, :3] * LAB_SCALE).T
-    light, chroma, hue = (light + 128) / 2.55, np.hypot(a, b), np.arctan2(b, a)
+    light, chroma, hue = (light + 128) / 2.55, np.hypot(a, b), np.degrees(np.arctan2(b, a))
 
     def tinted(degrees: float, width: float, least: float) -> np.ndarray:
-        away = np.degrees(np.abs(np.angle(np.exp(1j * (hue - np.radians(degrees))))))
+        away = np.abs((hue - degrees + 180) % 360 - 180)
         return sigmoid((width - away) / 7) * sigmoid((chroma - least) / (1 + least / 8))
 
     plain = sigmoid((12 - chroma) / 3)
-    colours = {
-        "green": tinted(140, 45, 8),
-        "blue": tinted(250, 55, 5),
-        "brown": tinted(65, 32, 8),
-        "red": tinted(20, 35, 20),
-        "yellow": tinted(90, 20, 30),
-        "skin": tinted(50, 25, 12) * sigmoid((light - 35) / 6),
-        "vivid": sigmoid((chroma - 30) / 6) * (1 - tinted(135, 35, 8)),
-        "white": plain * sigmoid((light - 72) / 6),
-        "grey": plain * sigmoid((light - 22) / 6) * sigmoid((80 - light) / 6),
-        "dark": sigmoid((25 - light) / 6),
+    colours: dict[str, Callable[[], np.ndarray]] = {
+        "green": lambda: tinted(140, 45, 8),
+        "blue": lambda: tinted(250, 55, 5),
+        "brown": lambda: tinted(65, 32, 8),
+        "red": lambda: tinted(20, 35, 20),
+        "yellow": lambda: tinted(90, 20, 30),
+        "skin": lambda: tinted(50, 25, 12) * sigmoid((light - 35) / 6),
+        "vivid": lambda: sigmoid((chroma - 30) / 6) * (1 - tinted(135, 35, 8)),
+        "white": lambda: plain * sigmoid((light - 72) / 6),
+        "grey": lambda: plain * sigmoid((light - 22) / 6) * sigmoid((80 - light) / 6),
+        "dark": lambda: sigmoid((25 - light) / 6),
     }
-    named = [degrees for word, degrees in colours.items() if word in words]
+    named = [degrees() for word, degrees in colours.items() if word in words]
     return np.minimum(np.sum(named, axis=0), 1) if named else None
 
 

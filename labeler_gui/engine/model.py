@@ -11,6 +11,7 @@ from .contexts import Contexts
 from .features import Codebook
 from .knowledge import Knowledge, measure
 from .reference import Reference
+from .regression import tag_coefficients
 from .svm import Svms
 
 
@@ -21,6 +22,7 @@ class Model:
     reference: Reference
     knowledge: Knowledge
     peaks: np.ndarray  # (classes,) the best tag coefficient that a picture with the tag usually has
+    coefficients: np.ndarray | None = None  # (reference patches, classes), each left out of its own regression
     codebook: Codebook | None = None  # paper preset
     credit: Credit | None = None
     svms: Svms | None = None
@@ -41,6 +43,14 @@ class Model:
     def knowing(self, names: Mapping[int, str], profiles: Mapping[int, tuple[float, ...]]) -> "Model":
         """The same model, with today's class names and the user's own position profiles."""
         return replace(self, knowledge=replace(self.knowledge, names=dict(names), edited=dict(profiles)))
+
+    def coefficients_of(self, vectors: np.ndarray, key: int) -> np.ndarray:
+        """The tag regression's, which learning has already worked out for its own pictures."""
+        if (row := self.reference.row(key)) is not None and self.coefficients is not None:
+            span = slice(*self.reference.starts[row : row + 2])
+            if np.array_equal(self.reference.vectors[span], vectors):
+                return self.coefficients[span]
+        return tag_coefficients(vectors, self.reference, key)
 
     @property
     def learned(self) -> np.ndarray:

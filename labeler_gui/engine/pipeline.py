@@ -17,13 +17,12 @@ from .model import Model
 from .pixels import Unary, unary
 from .refine import Scene, Sweep, refine
 from .regions import cluster
-from .regression import tag_coefficients
 from .settings import Settings
 from .steps import CONTEXT, DETAIL, HINTS, PIXELS, Step
 from .subject import Subject
 from .upsample import full_mask
 
-_TAGGED_CONTEXT, _UNTAGGED_CONTEXT = 0.1, 1.0
+_TAGGED_CONTEXT, _UNTAGGED_CONTEXT = 0.1, 2.0
 _LEAST_PULL = 0.5  # logits that a touch must add to a pixel's new label before the pixel may change
 
 
@@ -67,7 +66,7 @@ class Inference:
 
     @lazy
     def coefficients(self) -> np.ndarray:
-        return tag_coefficients(self.features.vectors, self.model.reference, self.subject.key)
+        return self.model.coefficients_of(self.features.vectors, self.subject.key)
 
     def run(self, settings: Settings, shown: np.ndarray | None = None) -> Iterator[Step]:
         """Yield every step, then set `outcome`. Without `record`, the steps over pixels are left out."""

@@ -11,8 +11,8 @@ from .steps import Step
 from .subject import Touch
 from .touches import draw, touch_term
 
-_SPREAD, _SOFTEN, _DETAIL = 10.0, 0.6, 1.0
-_HOLD = 2.0  # logits in favour of the mask that a person has already seen
+_SPREAD, _SOFTEN, _DETAIL = 10.0, 0.6, 1.2
+_HOLD = 1.0  # logits in favour of the mask that a person has already seen
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from .model import Model
 from .subject import Subject
 
 # The weights of the cues below, from logistic regressions on planted faults.
-_AS_TAG = np.array([2.0, 0.6, 3.0, 2.7, 0.4, -0.3, 2.15], np.float32)
+_AS_TAG = np.array([2.0, 0.6, 3.0, 2.7, 0.4, -0.3, 0.85], np.float32)
 _AS_OTHER = np.array([1.3, 1.0, 0.45, 3.4, 0.3, 0.0, -1.8], np.float32)
-_TYPED, _BELIEVED = 3.0, 1.2  # the log odds of a tag on a person's word alone, and those under which it is doubted
+_TYPED = 1.8  # the log odds of a tag on a person's word alone
 
 
 def presence(subject: Subject, features: Features, model: Model, coefficients: np.ndarray) -> np.ndarray:
@@ -43,7 +43,7 @@ def disbelief(
     """(labels,) above 0 for a tag that the collection speaks against. One that a person has pointed at is believed."""
     doubted = set(subject.tags) - {model.knowledge.background, *(touch.label for touch in subject.touches)}
     odds = known(presence(subject, features, model, coefficients), labels)
-    return np.maximum(_BELIEVED - odds, 0) * np.isin(labels, list(doubted)) * (subject.truth is None)
+    return np.maximum(-odds, 0) * np.isin(labels, list(doubted)) * (subject.truth is None)
 
 
 def _logit(shares: np.ndarray) -> np.ndarray:

@@ -23,6 +23,7 @@ def renumbered(model: Model, source: np.ndarray) -> Model:
     contexts, taught = moved(model.contexts, "members", "psi", "frequency", "together", "occurrence"), model.taught
     return replace(
         moved(model, "peaks", *["memberships"] * (model.memberships is not None)),
+        coefficients=None,
         credit=moved(model.credit, "z", "received"),
         reference=moved(model.reference, "tags"),
         knowledge=Knowledge(model.knowledge.measures.for_classes(source), known(model.knowledge.salience, source)),

@@ -30,7 +30,7 @@ class Settings:
         "How tags are propagated from one picture to another.",
         choices=("regression", "bilayer", "onelayer", "svm"),
     )
-    rounds: int = _setting(3, "learn", "Self-training rounds", "Times that the classifier is fitted.", range=(1, 10))
+    rounds: int = _setting(4, "learn", "Self-training rounds", "Times that the classifier is fitted.", range=(1, 10))
     svm_patch_size: int = _setting(
         400,
         "learn",

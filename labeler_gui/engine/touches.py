@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from .arrays import unit
+from .arrays import TINY, unit
 from .features import Features
 from .subject import Touch
 
 _MARGIN = 5.0  # the lead in logits that a touched cell's label should have
-_APPEARANCE, _COLOUR, _NEAR, _REACH, _FAR_SHARE = 3.0, 0.05, 0.25, 0.06, 0.3
-_PATCH, _CENTRE, _LOCAL, _LC = 0.0, 0.5, 0.15, 0.2
-_NOISE = 0.02
+_LARGEST_GAP = 6.0  # a person has said that the engine is wrong, so its certainty counts for no more than this
+_APPEARANCE, _PATCH, _COLOUR, _NEAR, _FAR_SHARE, _OTHER_LABEL = 2.7, 0.7, 0.05, 0.2, 0.3, 0.3
+_REACH, _NOISE = 0.03, 0.02
 _MOST_CELLS = 400
 
 
@@ -26,12 +26,14 @@ def touch_term(touches: Sequence[Touch], logits: np.ndarray, labels: np.ndarray,
         return np.zeros_like(logits)
     cells = cells[np.linspace(0, len(cells) - 1, min(len(cells), _MOST_CELLS)).astype(int)]
     wanted = np.eye(len(labels), dtype=bool)[touched.ravel()[cells]]
-    own = logits[cells][wanted][:, None]
-    excess = np.where(wanted, 0, np.maximum(logits[cells] - own + _MARGIN, 0))
+    gaps = logits.max(1, keepdims=True) - logits + TINY
+    softened = _LARGEST_GAP * np.tanh(gaps / _LARGEST_GAP)
+    excess = np.where(wanted, 0, np.maximum(softened[cells][wanted][:, None] - softened[cells] + _MARGIN, 0))
     rise = excess.max(1, keepdims=True) / 2  # the label rises by half of the gap, and its rivals fall by the rest
     change = np.where(wanted, rise, -np.maximum(excess - rise, 0))
-    covariance = _kernel(features, cells)
-    return (covariance @ np.linalg.solve(covariance[cells] + _NOISE * np.eye(len(cells)), change)).astype(np.float32)
+    covariance = _kernel(features, cells, logits.argmax(1))
+    pull = covariance @ np.linalg.solve(covariance[cells] + _NOISE * np.eye(len(cells)), change)
+    return (pull * np.take_along_axis(gaps / softened, pull.argmax(1)[:, None], 1)).astype(np.float32)
 
 
 def draw(canvas: np.ndarray, touches: Sequence[Touch], labels: np.ndarray, thickness: int) -> None:
@@ -43,14 +45,14 @@ def draw(canvas: np.ndarray, touches: Sequence[Touch], labels: np.ndarray, thick
         )
 
 
-def _kernel(features: Features, cells: np.ndarray) -> np.ndarray:
-    """(all cells, these cells): alike in features and colour, and more so when close by."""
+def _kernel(features: Features, cells: np.ndarray, winners: np.ndarray) -> np.ndarray:
+    """(all cells, these cells): alike in features and colour, and more so when close by and under the same label."""
     description = features.description
-    vectors = features.cells + _PATCH * description.cover @ features.patches
-    vectors = unit(vectors - _CENTRE * vectors.mean(0))
+    vectors = unit(features.cells + _PATCH * description.cover @ features.patches)
     places = np.indices(description.grid).reshape(2, -1).T / max(description.grid)
     colours = description.texture.reshape(len(vectors), -1)[:, :3].astype(np.float32)
     distance, contrast = (((x[:, None] - x[cells]) ** 2).sum(2) for x in (places, colours))
     alike = np.exp(_APPEARANCE * (vectors @ vectors[cells].T - 1) - _COLOUR * contrast)
     close = _FAR_SHARE + (1 - _FAR_SHARE) * np.exp(-distance / (2 * _NEAR**2))
-    return (1 - _LOCAL) * alike * close + _LOCAL * np.exp(-distance / (2 * _REACH**2) - _LC * contrast)
+    alike *= np.where(winners[:, None] == winners[cells], 1, _OTHER_LABEL)
+    return 0.85 * alike * close + 0.15 * np.exp(-distance / (2 * _REACH**2) - 4 * _COLOUR * contrast)

@@ -155,6 +155,10 @@ class Matrix(Chart):
         painter.setFont(font)
         for index, name in enumerate(self.rows if self._named and height > 7 else ()):
             self.write(painter, QRectF(0, grid.y() + index * height, 80, height), name, _RIGHT)
+        for (row, column), value in np.ndenumerate(self.values) if width > 30 and height > 11 else ():
+            painter.setPen(QColor("black" if value > 0.5 * top else "white"))
+            cell = QRectF(grid.x() + column * width, grid.y() + row * height, width, height)
+            painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, f"{value:{self._format}}")
         painter.rotate(-90)
         for index, name in enumerate(self.columns if self._named and width > 7 else ()):
             self.write(painter, QRectF(-area.bottom(), grid.x() + index * width, 60, width), name, _RIGHT)

@@ -72,7 +72,7 @@ class Easel(QWidget):
     def use(self, name: str) -> None:
         self.tool.reset()
         self.canvas.tool = self.tool = self.tools[name]
-        self._draw()
+        self.lens.changed.emit()
 
     def resize_brush(self, factor: float) -> None:
         Brush.size = min(max(Brush.size * factor, 1), 400)
@@ -80,7 +80,7 @@ class Easel(QWidget):
 
     def show_overlay(self, shown: bool) -> None:
         self.canvas.overlay_shown = self.twin.overlay_shown = shown
-        self._draw()
+        self.lens.changed.emit()
 
     def _take_picture(self) -> None:
         for canvas in (self.twin, self.canvas):

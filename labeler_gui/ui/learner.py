@@ -55,7 +55,7 @@ class Learner(QObject):
         session.post(session.adopt, learned)
         until = time.monotonic() + max(_LEAST_SECONDS, time.monotonic() - started)
         with closing(
-            labeller.label(self._nearby(bool(len(learned.model.learned))), session.receive, relearn=False)
+            labeller.label(self._nearby(bool(learned.model.classifier)), session.receive, relearn=False)
         ) as labelling:
             for progress in labelling:
                 yield progress

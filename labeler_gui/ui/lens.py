@@ -142,7 +142,8 @@ class Lens(QObject):
             case "heat":
                 return trace.heat(index, self.session.label)
             case "uncertainty":
-                return trace.uncertainty(index)
+                # The CRF is sure of nearly every pixel, so the finished mask shows the doubts that went into it.
+                return trace.uncertainty((self.is_final and trace.last_of("pixels")) or index)
             case "change":
                 return trace.change(index)
             case "errors":

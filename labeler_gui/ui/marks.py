@@ -64,6 +64,7 @@ def arrows(canvas: Canvas, lens: Lens, painter: QPainter) -> None:
     centres = [
         canvas.transform.map(QPointF(x, y)) for y, x in (trace.description.centroids * canvas.pyramid.shape).tolist()
     ]
+    captions: dict[tuple[str, int], QRectF] = {}
     for neighbour in explain(trace, lens.index, lens.patch, names).neighbours:
         line, colour = (
             QLineF(centres[neighbour.patch], centres[lens.patch]),
@@ -83,7 +84,12 @@ def arrows(canvas: Canvas, lens: Lens, painter: QPainter) -> None:
         painter.drawPolygon(head)
         text = f"{'+' if neighbour.weight > 0 else '−'} {neighbour.relation} {names.get(neighbour.label, '?')}"
         width = painter.fontMetrics().horizontalAdvance(text) + 16
-        _box(painter, QPointF(min(max(line.x1() - width / 2, 0), canvas.width() - width), line.y1() - 11), text)
+        place = QRectF(min(max(line.x1() - width / 2, 0), canvas.width() - width), line.y1() - 11, width, 22)
+        while any(place.intersects(other) for other in captions.values()):
+            place.translate(0, -6)
+        captions[text, neighbour.patch] = place
+    for (text, _), place in captions.items():
+        _box(painter, place.topLeft(), text)
 
 
 def _box(painter: QPainter, at: QPointF, text: str, more: int = 0) -> QRectF:

@@ -39,7 +39,12 @@ class Notice(QFrame):
         if self._under:
             width = min(self._under.width() - 60, 760)
             height = max(self.heightForWidth(width), self.minimumSizeHint().height())
-            self.setGeometry(self._under.geometry().center().x() - width // 2 + 16, self._under.y() + 8, width, height)
+            self.setGeometry(
+                self._under.geometry().center().x() - width // 2 + 16,
+                self._under.geometry().bottom() - height - 84,
+                width,
+                height,
+            )
             self.raise_()
 
     def tell(self, text: str, is_error: bool = False, choices: Choices | None = None) -> None:

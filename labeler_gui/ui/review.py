@@ -52,5 +52,6 @@ class Review:
         return session.go(following)
 
     def _keep_class_useful(self) -> None:
-        if (tags := self.session.work.tags) and self.session.label not in tags:
+        """A class left over from another picture would become a tag at the first click."""
+        if (tags := self.session.work.tags or self.session.suggested()) and self.session.label not in tags:
             self.session.choose(tags[0])

@@ -11,6 +11,8 @@ from .tasks import Tasks
 from .theme import BAD
 from .widgets import caption, clipped, having
 
+_GALLERY = "Shift or Ctrl selects several. Double-click opens one."
+
 
 class Status(QStatusBar):
     def __init__(self, easel: Easel, learner: Learner, tasks: Tasks) -> None:
@@ -42,7 +44,10 @@ class Status(QStatusBar):
     def _draw(self, *_: object) -> None:
         session, viewer, writer = self.session, self._easel.viewer, self.session.project.writer
         row, frames = session.row(), viewer.frames
-        notes = [f"This file has {frames} frames, and the first is shown." * (frames > 1), self._easel.tool.hint]
+        notes = [
+            f"This file has {frames} frames, and the first is shown." * (frames > 1),
+            self._easel.tool.hint if self._easel.isVisibleTo(self.window()) else _GALLERY,
+        ]
         self.hint.setText(" ".join(notes).strip())
         self.place.setText(f"{'–' if row is None else f'{row + 1:,}'} of {len(session.rows):,}")
         if writer:

@@ -61,7 +61,7 @@ class NameField(QLineEdit):
     def _offer(self, text: str) -> None:
         self._model.setStringList(list(self._names()))
         self.popup.setCompletionPrefix(text.strip())
-        self.popup.complete() if text.strip() else self._list.hide()
+        self.popup.complete(QRect(0, 0, min(self.width(), 260), self.height())) if text.strip() else self._list.hide()
 
 
 class Chip(QAbstractButton):
@@ -113,7 +113,9 @@ class TagBar(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session, self.project = session, session.project
-        self.field = NameField(lambda: dict.fromkeys([*self.project.names.values(), *vocabulary()]), "")
+        self.field = NameField(
+            lambda: dict.fromkeys([*self.project.names.values(), *sorted(vocabulary(), key=len)]), ""
+        )
         self.field.setParent(self)
         self.chips: list[Chip] = []
         self._drawn: object = None
@@ -132,8 +134,9 @@ class TagBar(QWidget):
                 self.session.choose(labels[-1])
 
     def accept_suggestions(self) -> None:
-        if self.session.current is not None:
-            edits.retag(self.project, [self.session.current], self.session.suggested())
+        if self.session.current is not None and (suggested := self.session.suggested()):
+            edits.retag(self.project, [self.session.current], suggested)
+            self.session.choose(suggested[0])
 
     def copy_previous(self) -> None:
         """From the picture that was open before, or else the one above in the list."""

@@ -31,7 +31,13 @@ _STYLE = f"""
     QPushButton[primary="true"], QToolButton[primary="true"] {{
         background: {ACCENT}; color: white; border: none; border-radius: 5px; padding: 6px 12px;
     }}
-    QTabBar::tab {{ padding: 5px 7px; }}
+    QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
+    QLineEdit {{ border: 1px solid palette(mid); border-radius: 4px; padding: 2px; background: palette(base); }}
+    QLineEdit:focus {{ border-color: {ACCENT}; }}
+    QAbstractSpinBox QLineEdit {{ border: none; padding: 0; }}
+    QCheckBox::indicator:unchecked {{ border: 1px solid #8b9099; border-radius: 2px; width: 12px; height: 12px; }}
+    QTabBar::tab {{ padding: 5px 6px; border: none; border-bottom: 2px solid transparent; }}
+    QTabBar::tab:selected {{ border-bottom-color: {ACCENT}; }}
     QStatusBar::item {{ border: none; }}
 """
 

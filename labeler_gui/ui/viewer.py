@@ -72,8 +72,8 @@ class Viewer(QObject):
 
     @property
     def provisional(self) -> bool:
-        """Whether the picture stands alone, or waits for a change to be learned. It then takes the next model at once."""
-        return not self._learned or self._learned.is_behind(self.project) or not len(self._learned.model.learned)
+        """Whether the picture stands alone, or waits for a change to be learned. It then takes the next model."""
+        return not self._learned or self._learned.is_behind(self.project) or not self._learned.model.classifier
 
     def open(self) -> None:
         for lane in (self._loading, self._masking, self.engine, self._ahead):

@@ -60,7 +60,7 @@ def background(arguments):
 def few(arguments):
     """Small collections"""
     row("set", "pictures a collection", "default", *ABLATIONS)
-    for name, size in (("msrc", 1), ("msrc", 10), ("stanford", 1), ("voc", 1)):
+    for name, size in (("msrc", 1), ("msrc", 10), ("stanford", 10), ("voc", 1)):
         data = Set(arguments, name)
         row(name, size, *(both(data.score(found)) for found in in_groups(data, size, [{}, *ABLATIONS.values()])))
 

@@ -27,7 +27,7 @@ class Driver:
 
     def activate(self):
         self.shell.activateWindow()
-        assert QTest.qWaitForWindowActive(self.shell)
+        self.wait(lambda: QApplication.focusWindow() is self.shell.windowHandle())
 
     def wait(self, condition, seconds=120):
         deadline = time.monotonic() + seconds
@@ -45,12 +45,15 @@ class Driver:
 
     def keys(self, *keys):
         for key in keys:
-            if not self.shell.isActiveWindow():  # with no screen, a closed pop-up gives nothing back
+            if (
+                QApplication.focusWindow() is not self.shell.windowHandle()
+            ):  # with no screen, a closed pop-up gives nothing back
                 self.activate()
             QTest.keySequence(self.shell.focusWidget() or self.shell, QKeySequence(key))
 
     def type(self, text):
         QTest.keyClicks(self.shell.focusWidget(), text)
+        QApplication.processEvents()  # the pop-up of completions opens
 
     def tag(self, text):
         self.keys("T")

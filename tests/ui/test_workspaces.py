@@ -7,7 +7,8 @@ from PySide6.QtTest import QTest
 
 from labeler_gui.engine import pipeline
 from labeler_gui.engine.arrays import softmax
-from tests.scenes import BALL, SKY
+from labeler_gui.project import edits
+from tests.scenes import BALL, SKY, scene
 from tests.ui.driver import LEFT
 
 
@@ -67,9 +68,11 @@ def test_the_scores_panel(tagged, scenes):
     tagged.keys("X")
     (panel := tagged.bench.spaces.reveal("scores")).run(scenes / "masks")
     tagged.wait(lambda: tagged.bench.lens.truth is not None)
-    assert "Accuracy 0.9" in panel.summary.text() and panel.classes.topLevelItemCount() == 3
+    assert float(panel.summary.text()[9:14]) > 0.97 and panel.classes.topLevelItemCount() == 3
     tagged.bench.lens.show_map("errors")
-    assert 0 < tagged.canvas.layers[0].values.mean() < 0.05
+    assert tagged.canvas.layers[0].values.mean() < 0.05
+    tagged.click(tagged.bench.easel.stages.button(2))
+    assert np.array_equal(tagged.canvas.layers[0].values, tagged.bench.lens.frame.winners != scene(0)[1])
 
 
 def test_bulk_actions_are_one_undo_each(tagged):
@@ -84,9 +87,8 @@ def test_bulk_actions_are_one_undo_each(tagged):
 
 
 def test_a_finding_is_settled_on_one_key(tagged):
-    tagged.keys("D")
-    tagged.tag("ball")
-    tagged.keys("A", "Ctrl+U")
+    edits.retag(tagged.project, [1], add=[BALL])
+    tagged.keys("Ctrl+U")
     tagged.settle()
     assert tagged.session.current == 1 and tagged.bench.audit.finding.labels == (BALL,)
     tagged.keys("Y")
