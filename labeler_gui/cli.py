@@ -381,16 +381,14 @@ def _opened(folder: Path | None, home: Path | None, holder: str | None = None) -
 
     from .jobs.opening import open_project, open_sample
 
-    if folder is None:
-        with (
-            tempfile.TemporaryDirectory() as scratch,
-            open_sample(home or Path(scratch), holder or "labeler") as project,
-        ):
-            yield project
-        return
-    with open_project(folder, home, holder) as project:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        open_project(folder, home, holder) if folder else open_sample(home or Path(scratch), "labeler run") as project,
+    ):
         if not project.order:
             raise LabelerError(f"{folder} holds no pictures.")
+        if not project.home.is_dir():  # reading makes no project, but features are still worth keeping for a while
+            project.cache.folder = Path(scratch) / "cache"
         yield project
 
 

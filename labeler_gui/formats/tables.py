@@ -12,9 +12,11 @@ from .text import Rows, escaped, read_json, read_table, read_text, reading, tabl
 
 _PICTURE_HEADS = re.compile(r"(image|img|picture|photo|file)s?(name|path|id|file|filename)?|name|path|id")
 _TAG_HEADS = re.compile(r"(image)?(tag|label|class|classe|keyword|category|categorie|concept)s?(name)?s?\d*")
-_OTHER_HEADS = re.compile(r"|id|index|row|no|unnamed\d*|notes?|comments?|width|height|split|state|date")
-_YES = frozenset({"1", "1.0", "1,0", "1.00", "1,00", "true", "yes", "y", "x", "✓", "wahr", "vrai"})
-_NO = frozenset({"", "0", "0.0", "0,0", "0.00", "0,00", "-1", "false", "no", "n", "-", "falsch", "faux"})
+_OTHER_HEADS = re.compile(
+    r"|id|index|row|no|unnamed\d*|notes?|remarks?|description|comments?|width|height|split|state|date"
+)
+_YES = frozenset({"true", "yes", "y", "x", "✓", "wahr", "vrai"})
+_NO = frozenset({"", "false", "no", "n", "-", "falsch", "faux"})
 _NO_TAG = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
 
 
@@ -44,8 +46,9 @@ def read_tags(path: Path, finder: Finder, known: Collection[str] = ()) -> list[t
         return _json_tags(path, known)
     header, rows, key = _table(path, finder)
     columns = [column for column in range(len(rows[0])) if column != key and any(row[column] for row in rows)]
+    own = [row for row in rows if finder.find(row[key])]  # not a row of totals, say
     heads = {column: _bare(header[column]) if header else "" for column in columns}
-    ticked = [column for column in columns if heads[column] and all(folded(row[column]) in _YES | _NO for row in rows)]
+    ticked = [column for column in columns if heads[column] and all(_tick(row[column]) is not None for row in own)]
     named = [column for column in columns if _TAG_HEADS.fullmatch(heads[column])]
     others = [
         column
@@ -54,11 +57,11 @@ def read_tags(path: Path, finder: Finder, known: Collection[str] = ()) -> list[t
     ]
     if header and not named and set(ticked) & set(others):
         if odd := next((column for column in others if column not in ticked), None):
-            value = next(row[odd] for row in rows if folded(row[odd]) not in _YES | _NO)
+            value = next(row[odd] for row in own if _tick(row[odd]) is None)
             raise LabelerError(
                 f"{path} has a 0/1 column for each class, but the column {header[odd]!r} holds {value!r}."
             )
-        return [(row[key], [tidy(header[column]) for column in others if folded(row[column]) in _YES]) for row in rows]
+        return [(row[key], [tidy(header[column]) for column in others if _tick(row[column])]) for row in rows]
     if header and not named and len(others) > 1:
         listed = ", ".join(repr(header[column]) for column in others)
         raise LabelerError(f"It is not clear which column of {path} holds the tags ({listed}). Call that one 'tags'.")
@@ -93,15 +96,31 @@ def read_points(path: Path, finder: Finder) -> list[Point]:
     if len(columns) != 3:
         raise LabelerError(f"{path} must have the columns image, x, y and class.")
     x, y, name = columns
+    dotted = [row[column] for row in rows for column in (x, y) if "." in row[column]]
+    if dotted and all(re.fullmatch(r"[1-9]\d?\.\d{3}", cell) for cell in dotted):
+        raise LabelerError(f"{path}: {dotted[0]!r} could have a decimal point or a thousands mark. Use whole numbers.")
     return [
         Point(row[key], _coordinate(row, x, path), _coordinate(row, y, path), _class(row, name, path)) for row in rows
     ]
 
 
+def _number(text: str) -> float | None:
+    """None also for 1,200, which could be either of two numbers."""
+    text = "".join(text.split())
+    if re.fullmatch(r"[+-]?\d+(\.\d*|,\d{1,2}|,\d{4,})?([eE][+-]?\d{1,2})?", text):
+        return float(text.replace(",", "."))
+    return None
+
+
+def _tick(cell: str) -> bool | None:
+    number, word = _number(cell), folded(cell)
+    return True if number == 1 or word in _YES else False if number in (0, -1) or word in _NO else None
+
+
 def _coordinate(row: list[str], column: int, path: Path) -> int:
-    if not re.fullmatch(r"\+?\d+(\.\d*|,\d{1,2}|,\d{4,})?", row[column]):
+    if (number := _number(row[column])) is None or not 0 <= number < 2**31:
         raise LabelerError(f"{path}: {row[column]!r} is not a pixel position, in the row {','.join(row)!r}.")
-    return int(float(row[column].replace(",", ".")))
+    return int(number)
 
 
 def _class(row: list[str], column: int, path: Path) -> str:

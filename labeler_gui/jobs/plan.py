@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from ..errors import LabelerError
 from ..formats.folder import Finder
-from ..names import UNLABELLED, folded, tidy
+from ..names import folded, tidy
 from ..project import classes, edits
 from ..project.project import Project
 from ..project.records import Stroke
@@ -87,8 +87,7 @@ class Plan:
                 edits.set_tags(project, picture, tags)
             for picture, seen in self.masks.items():
                 if picture not in kept:
-                    own = tuple(tag for tag in seen.tags if tag not in (UNLABELLED, project.background))
-                    edits.take_mask(project, picture, replace(seen, tags=own))
+                    edits.take_mask(project, picture, seen)
             for picture, stroke, shape in self.strokes:
                 edits.add_stroke(project, picture, stroke, edits.Seen(shape))
             for picture, values in self.marks.items():

@@ -87,7 +87,7 @@ def take_mask(project: Project, picture: int, seen: Seen) -> None:
     """Replace a picture's mask and edits by a finished mask from elsewhere."""
     with project.change("Import a mask"):
         work = project.work(picture)
-        project.put("work", picture, replace(_cleared(work), tags=tuple(dict.fromkeys(work.tags + seen.tags))))
+        project.put("work", picture, replace(_cleared(work), tags=_with_tags(project, work, seen.tags)))
         approve(project, picture, seen)
 
 
@@ -121,6 +121,11 @@ def unsettled(work: Work) -> Work:
     )
 
 
+def _with_tags(project: Project, work: Work, labels: Iterable[int]) -> tuple[int, ...]:
+    added = (label for label in labels if label not in (ERASE, UNLABELLED, project.background))
+    return tuple(dict.fromkeys((*work.tags, *added)))
+
+
 def _cleared(work: Work) -> Work:
     return unsettled(replace(work, strokes=(), stamps=()))
 
@@ -134,8 +139,7 @@ def _begun(project: Project, picture: int, seen: Seen, label: int) -> Work:
         work = replace(work, base=(name := project.store(seen.mask)), mask=name)
     elif work.mask and not work.base and (seen.mask or work.firm):  # its clicks were applied to the engine's own mask
         work = replace(work, base=work.mask)
-    adopted = (*(() if work.tags else seen.tags), label)
-    tags = (*work.tags, *(tag for tag in adopted if tag not in (ERASE, UNLABELLED, project.background)))
+    tags = _with_tags(project, work, (*(() if work.tags else seen.tags), label))
     if project.files[picture].changed:
         project.put("file", picture, replace(project.files[picture], changed=False))
-    return replace(work, tags=tuple(dict.fromkeys(tags)), shape=seen.shape, approved=False)
+    return replace(work, tags=tags, shape=seen.shape, approved=False)

@@ -129,8 +129,10 @@ class Session(QObject):
 
     def receive(self, picture: int, result: Result) -> None:
         """Any thread may hand in a result."""
-        self.summaries[picture] = result.summary
         self.failures.pop(picture, None)
+        if self.summaries.get(picture) == result.summary:
+            return
+        self.summaries[picture] = result.summary
         self._fresh.append(picture)
         if len(self._fresh) == 1:
             self.post(self._announce)

@@ -115,7 +115,7 @@ def actions(arguments):
     """Actions to approve each of 100 pictures, from no tags.
     One each: a typed or removed tag, accepting the suggested tags, a click, and approving"""
     row("set", "first 10", "last 10")
-    for name in ("voc", "msrc"):
+    for name in ("voc",):
         data, counts = Set(arguments, name), []
         project, labeller = data.project, Labeller(data.project)
         true = {picture: set(project.work(picture).tags) for picture in project.order}

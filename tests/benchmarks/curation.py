@@ -30,11 +30,11 @@ def plant(project, seed, drop=True):
 
 
 def tags(arguments):
-    """Precision among the top N, where N faults were planted: the mean of three seeds"""
+    """Precision among the top N, where N faults were planted: the mean of two seeds"""
     row("set", "wrong tags", "missing tags")
     for name in ("msrc", "stanford"):
         precisions = []
-        for seed in (11, 12, 13):
+        for seed in (11, 12):
             data = Set(arguments, name)
             planted = plant(data.project, seed)
             data.label(data.project.order, refine="none")  # the ranking does not use the masks

@@ -86,14 +86,18 @@ def supervision():
         "supervision reads yolo",
         masks_of(dataset := load(folder / "images/train", folder / "labels/train", folder / "data.yaml")),
     )
-    dataset.as_yolo(str(theirs / "images"), str(theirs / "labels"), str(theirs / "data.yaml"))
+    dataset.as_yolo(
+        str(theirs / "images"), str(theirs / "labels"), str(theirs / "data.yaml"), min_image_area_percentage=0.002
+    )
     compare(
         "we read supervision's yolo",
         imported("yolo", theirs),
         masks_of(load(theirs / "images", theirs / "labels", theirs / "data.yaml")),
     )
     dataset.as_coco(None, str(theirs / "coco.json"))
-    own = sv.DetectionDataset.from_coco(str(theirs / "images"), str(theirs / "coco.json"), force_masks=True)
+    own = sv.DetectionDataset.from_coco(
+        str(theirs / "images"), str(theirs / "coco.json"), force_masks=True, mask_rasterizer="pycocotools"
+    )
     compare("we read supervision's coco", imported("coco", theirs / "coco.json"), masks_of(own))
 
 

@@ -41,6 +41,7 @@ def tags_in(path):
         "a.jpg;cow;green grass\nb é;café\n".encode(),
         "label,file\ncow,a.jpg\ngreen grass,a.jpg\ncafé,b é.jpg\n".encode(),
         "image,cow,green grass,café\na.jpg,1,1,0\nsub/b é.jpg,0,,TRUE\n".encode(),
+        "image,cow,green grass,café,Remarks\na.jpg,1E+00,1.0,0,ok\nsub/b é.jpg,0,-1,1,\n".encode(),
         ",image,tags\n0,a.jpg,\"['cow', 'green grass']\"\n1,sub/b é.jpg,['café']\n".encode(),
         '{"a.jpg": ["cow", "green grass"], "sub/b é.jpg": "café"}'.encode(),
     ],
@@ -91,6 +92,13 @@ def test_written_names_stay_text_and_come_back(tmp_path):
 def test_points(tmp_path, content):
     (path := tmp_path / "points.csv").write_text(content)
     assert read_points(path, FINDER) == [Point("a.jpg", 3, 4, "cow")]
+
+
+@pytest.mark.parametrize("x", ["1.200", '"1,200"', "-3", "inf"])
+def test_a_doubtful_coordinate_is_refused(tmp_path, x):
+    (path := tmp_path / "points.csv").write_text(f"a.jpg,{x},4,cow")
+    with pytest.raises(LabelerError, match=x.strip('"')):
+        read_points(path, FINDER)
 
 
 def test_a_list_of_classes(tmp_path):
