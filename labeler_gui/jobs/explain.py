@@ -10,7 +10,7 @@ from ..engine.geometry import RELATIONS
 from .trace import Trace
 
 _CAUSES = {
-    steps.EVIDENCE: "visual evidence: it looks more like {winner} in the other pictures",
+    steps.EVIDENCE: "visual evidence: it looks more like what has been learned as {winner}",
     steps.KNOWLEDGE: "concept knowledge: what is known of the two as objects, surfaces and words",
     steps.POSITION: "position: {winner} usually lies at this height, more so than {rival}",
     steps.RELATIONS: "relations: its neighbours stand to it as they usually do to {winner}",

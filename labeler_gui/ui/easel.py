@@ -63,7 +63,8 @@ class Easel(QWidget):
         self._showing: int | None = None
         self.viewer.pictured.connect(self._take_picture)
         lens.changed.connect(self._draw)
-        self.session.moved.connect(lambda: self.tool.reset())
+        for signal in (self.session.moved, self.session.classes_changed):
+            signal.connect(lambda: self.tool.reset())
         self.session.changed.connect(lambda _: self.canvas.update())
         self.session.suggestions_changed.connect(self.canvas.update)
         self.opacity.valueChanged.connect(self._draw)

@@ -26,7 +26,7 @@ class NameField(QLineEdit):
 
     def __init__(self, names: Callable[[], Iterable[str]], placeholder: str) -> None:
         super().__init__()
-        having(self, placeholderText=placeholder)
+        having(self, placeholderText=placeholder, focusPolicy=Qt.FocusPolicy.ClickFocus)
         self._names, self._model = names, QStringListModel(self)
         self.popup = QCompleter(
             self._model, self, caseSensitivity=Qt.CaseSensitivity.CaseInsensitive, maxVisibleItems=8
@@ -47,6 +47,13 @@ class NameField(QLineEdit):
         return self.popup.currentCompletion() if self.text().strip() else ""
 
     def event(self, event: QEvent) -> bool:
+        if (
+            isinstance(event, QKeyEvent)
+            and event.type() == QEvent.Type.ShortcutOverride
+            and not self.text()
+            and event.modifiers() & Qt.KeyboardModifier.ControlModifier
+        ):
+            return True  # unaccepted: with nothing typed, Ctrl+Z is the project's
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
             highlighted = self._list.isVisible() and self._list.currentIndex().data()
             if event.key() == Qt.Key.Key_Tab and self.best():

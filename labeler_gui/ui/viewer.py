@@ -62,6 +62,7 @@ class Viewer(QObject):
         self._source: object = None
         self._when_ready: Callable[[], None] | None = None
         session.moved.connect(self.open)
+        session.classes_changed.connect(self._drop_lost_classes)
         session.changed.connect(self.sync)
         session.relearned.connect(self._offer_model)
 
@@ -149,6 +150,15 @@ class Viewer(QObject):
             else:
                 drawing = once(self._loader.overlay, loaded.live.key, shape)
             self._masking.start(drawing, on_return=self._take_overlay, on_error=self._fail)
+
+    def _drop_lost_classes(self) -> None:
+        """Undo can take away a class that the run on screen still has."""
+        if (
+            self.trace
+            and self.trace.frames
+            and not self.project.classes.keys() >= set(self.trace.frames[0].step.labels.tolist())
+        ):
+            self.trace = None
 
     def _file(self) -> object:
         file = None if self.session.current is None else self.project.files[self.session.current]

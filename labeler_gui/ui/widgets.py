@@ -56,6 +56,7 @@ def clipped(widget: QLabel) -> QLabel:
 def button(text: str, pressed: Callable[[], object], primary: bool = False) -> QPushButton:
     widget = QPushButton(text)
     widget.setProperty("primary", primary)
+    widget.setAutoDefault(False)
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     widget.clicked.connect(lambda: pressed())
     return widget

@@ -31,6 +31,16 @@ def test_the_displayed_terms_recombine_to_the_membership(tagged):
     assert tagged.session.current == lender.picture != 0
 
 
+def test_undoing_a_new_class_under_inspection(tagged):
+    tagged.keys("X")
+    tagged.drag((5, 5))
+    tagged.tag("cloud")
+    tagged.settle()
+    tagged.keys("T", "Ctrl+Z")
+    tagged.settle()
+    assert tagged.bench.spaces.panel("inspector").explanation.labels == [1, 2, 3, 0]
+
+
 def test_a_setting_reruns_only_what_follows_it(tagged, monkeypatch):
     tagged.keys("X", "Shift+P")
     monkeypatch.setattr(pipeline, "match", None)

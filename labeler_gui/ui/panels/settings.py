@@ -107,6 +107,7 @@ class SettingsPanel(Panel):
         spin.setSingleStep(1 if setting.type is int else 0.0005 if fine else 0.05 if high <= 1 else 0.5)
         spin.setFixedWidth(92)
         spin.valueChanged.connect(change)
+        spin.editingFinished.connect(spin.clearFocus)  # or it would keep the window's keys
         return spin
 
     def _default(self, name: str) -> Any:
