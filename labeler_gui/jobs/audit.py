@@ -25,6 +25,7 @@ KINDS = {
     "unreadable": "Unreadable",
 }
 _LEAST_SCORE, _LEAST_LISTED = 0.5, 0.25  # all above the first score are listed, and at least this share of pictures
+_UNPLACED = 0.1  # the least score of a tag that got no pixels
 
 
 @dataclass(frozen=True)
@@ -153,7 +154,7 @@ def _entry(finding: Finding, images: list[str], tags: list[str]) -> Any:
 def _suspicion(project: Project, picture: int, summary: Summary, label: int, tagged: bool) -> float:
     """An approved mask settles the matter."""
     sureness = float(label in summary.pixels) if project.work(picture).approved else summary.present(label)
-    return 1 - sureness if tagged else sureness
+    return max(1 - sureness, _UNPLACED * (label in summary.unplaced)) if tagged else sureness
 
 
 def _evidence(summary: Summary, label: int, name: str, tagged: bool) -> str:

@@ -44,6 +44,8 @@ def write_masks(labeller: Labeller, folder: Path, overlays: bool = False) -> Job
                 figure = figure_of_mask(read_picture(project.path(picture)).pixels, mask, project.classes)
                 output.write(f"overlays/{stems[picture]}.jpg", encoded(figure, ".jpg", 90))
             report.written += 1
+            report.losses.update(["A tag got no pixels: `labeler audit` says which"] * bool(result.summary.unplaced))
+            report.losses.update(["Only the first of several frames was labelled"] * (result.summary.frames > 1))
         except (ForeignFileError, ImageError) as error:
             report.failures[picture] = str(error)
 

@@ -152,5 +152,5 @@ def _label(model: Model, picture: Picture, order: _Order) -> Result:
             if order.base is None
             else outcome.corrected(order.base, picture.small, pixels)
         )
-    summary = summarise(order.stamp, mask, inference)
+    summary = summarise(order.stamp, mask, inference, picture.decoded.frames)
     return Result(summary, masks.pack(mask) if order.finished is None else b"")

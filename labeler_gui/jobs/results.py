@@ -32,6 +32,12 @@ class Summary:
     context: str
     crops: tuple[Crop, ...]
     look: bytes  # int8: pictures that look alike have a large dot product
+    frames: int = 1  # in the file
+
+    @property
+    def unplaced(self) -> tuple[int, ...]:
+        """The tags that got no pixels."""
+        return tuple(tag for tag in self.tags if tag not in self.pixels)
 
     def present(self, label: int) -> float:
         return self.presence[label] / 255 if label < len(self.presence) else 0.5

@@ -14,7 +14,7 @@ from .results import Crop, Summary, look
 _CROPS_A_CLASS, _LEAST_CROP = 3, 0.004
 
 
-def summarise(stamp: str, mask: np.ndarray, inference: Inference) -> Summary:
+def summarise(stamp: str, mask: np.ndarray, inference: Inference, frames: int) -> Summary:
     subject, features, model = inference.subject, inference.features, inference.model
     counts, small = pixel_counts(mask), resampled(mask, subject.description.thumbnail.shape)
     pixels = {label: int(counts[label]) for label in np.flatnonzero(counts).tolist()}
@@ -32,6 +32,7 @@ def summarise(stamp: str, mask: np.ndarray, inference: Inference) -> Summary:
         context=context,
         crops=tuple(crop for label in pixels if label != UNLABELLED for crop in _crops(small, label, features, model)),
         look=look(features.summary),
+        frames=frames,
     )
 
 

@@ -161,4 +161,5 @@ def _state(session: Session, picture: int) -> tuple[str, str]:
         else ""
     )
     words = [trouble or ("excluded" if work.excluded else work.state), "⚑ flagged" * work.flagged, work.split]
+    words += ["a tag has no pixels"] * bool(session.unplaced(picture))
     return "  ".join(filter(None, words)), BAD if trouble or work.flagged else STATE_COLOURS[work.state]

@@ -122,6 +122,10 @@ class Session(QObject):
             label for label in summary.suggested() if label in known and f"missing_tags {label}" not in work.dismissed
         )
 
+    def unplaced(self, picture: int) -> tuple[int, ...]:
+        summary = self.summaries.get(picture)
+        return summary.unplaced if summary and summary.tags == self.project.work(picture).tags else ()
+
     def numbered(self) -> list[int]:
         """The classes that the digits pick, from 0: background, this picture's own, and then the others."""
         background = UNLABELLED if self.project.background is None else self.project.background

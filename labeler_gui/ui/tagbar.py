@@ -169,7 +169,12 @@ class TagBar(QWidget):
         wanted = [
             (
                 label,
-                project.classes[label].name + f" ({counts[label]:,})" * (len(targets) > 1),
+                project.classes[label].name
+                + (
+                    f" ({counts[label]:,})"
+                    if len(targets) > 1
+                    else " (no pixels)" * (label in session.unplaced(targets[0]))
+                ),
                 project.classes[label].colour,
                 str(digits.index(label)) if label in digits else "",
                 label in ghosts,

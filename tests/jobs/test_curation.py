@@ -31,6 +31,7 @@ def test_planted_faults_come_first_and_can_be_settled(tmp_path):
         classes.ensure(project, "gras")
         first = {finding.kind: finding for finding in reversed(finish(audit(Labeller(project))))}
         assert (first["wrong_tags"].pictures, first["wrong_tags"].labels) == ((ids["3.png"],), (ball,))
+        assert "no pixels" in first["wrong_tags"].evidence
         assert (first["missing_tags"].pictures, first["missing_tags"].labels) == ((ids["4.png"],), (ball,))
         assert first["unreadable"].pictures == (ids["broken.jpg"],)
         assert [project.names[label] for label in first["spellings"].labels] == ["grass", "gras"]

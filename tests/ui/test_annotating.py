@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PIL import Image
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QPushButton
@@ -148,6 +149,18 @@ def test_the_window_outlives_a_fault_and_a_bad_file(tagged, monkeypatch):
     tagged.session.go(4)
     tagged.settle()
     assert tagged.canvas.message == "4.png: the file is empty"
+
+
+@pytest.mark.usefixtures("qtbot")
+def test_an_empty_folder_says_what_to_do(tmp_path):
+    driver = Driver(tmp_path)
+    driver.keys(*"ADTQWRMXKLL", "Del", "Ctrl+Return", "Ctrl+L", "Ctrl+F", "Ctrl+U")
+    driver.settle()
+    assert "F5" in driver.canvas.message and "fault" not in driver.bench.notice.text.text()
+    Image.new("RGB", (8, 8)).save(tmp_path / "new.png")
+    driver.keys("F5")
+    driver.wait(lambda: driver.viewer.pyramid)
+    driver.close()
 
 
 def test_dropping_a_table_or_a_picture(window, scenes):
