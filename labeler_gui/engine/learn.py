@@ -197,10 +197,10 @@ class _Learning:
 
     def _propagated(self, subject: Subject, features: Features, matches: Matches) -> tuple[Evidence, Step]:
         evidence = first_memberships(subject, matches, features, self.model, self.settings)
-        quick = replace(self.settings, max_iterations=3)
-        return evidence, [
-            *propagate(evidence.step, features.description, self.model.knowledge, evidence.thinness, quick)
-        ][-1]
+        quick, steps = replace(self.settings, max_iterations=3), [evidence.step]
+        if self.settings.fuzzy:
+            steps += propagate(evidence.step, features.description, self.model.knowledge, evidence.thinness, quick)
+        return evidence, steps[-1]
 
     def _label(self, row: int, features: Features, matches: Matches) -> _Result:
         """A picture's result, after a quick CRF on its thumbnail."""

@@ -45,7 +45,10 @@ class Settings:
         "Look for an object by its name, with a ResNet, while the collection has few pictures of it.",
     )
     fuzzy: bool = _setting(
-        True, "fuzzy", "Fuzzy propagation", "Propagate within the picture, by position and relations."
+        True,
+        "learn",
+        "Fuzzy propagation",
+        "Propagate within the picture, by position and relations. Self-training learns from that too.",
     )
     position_share: float = _setting(
         0.7, "fuzzy", "Position share (λ)", "How much position counts; relations get the rest.", range=(0.0, 1.0)

@@ -25,12 +25,13 @@ def in_groups(data, size, variants):
         scored = set(group) & set(data.scored)
         pictures = {key: Picture(project.path(key), "", project.cache, Settings()) for key in group if scored}
         subjects = {key: picture.subject(key, project.work(key)) for key, picture in pictures.items()}
-        model, found = fit(list(subjects.values()), project.names, Settings()), {}
-        for key in scored:
-            small, inference = pictures[key].small, Inference(subjects[key], pictures[key].small, model)
-            found[key] = [
-                inference.finish(Settings().changed(one)).mask(small, pictures[key].decoded.pixels) for one in variants
-            ]
+        found, models = {key: [] for key in scored}, {}
+        for settings in map(Settings().changed, variants):
+            if (basis := settings.up_to("learn")) not in models:
+                models[basis] = fit(list(subjects.values()), project.names, settings)
+            for key in scored:
+                outcome = Inference(subjects[key], pictures[key].small, models[basis]).finish(settings)
+                found[key].append(outcome.mask(pictures[key].small, pictures[key].decoded.pixels))
         return found
 
     groups = list(each(label, (order[at : at + size] for at in range(0, len(order), size))))

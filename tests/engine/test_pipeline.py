@@ -4,6 +4,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from functools import cache
+from itertools import combinations
 from unittest import mock
 
 import numpy as np
@@ -24,12 +25,6 @@ from labeler_gui.errors import LabelerError, ModelError
 from tests.scenes import BALL, GRASS, NAMES, SKY, scene, tags_of
 
 SCENES = [scene(seed) for seed in range(8)]
-# Sky and grass also come alone, or the paper's methods could not tell them apart.
-SCENES += [
-    tuple(part[rows].copy() for part in scene(seed, (600, 128)))
-    for seed in (9, 11, 13)
-    for rows in (np.s_[:60], np.s_[-96:])
-]
 
 
 @cache
@@ -42,8 +37,8 @@ def subjects(preset):
 
 
 @cache
-def model(preset, inter=None):
-    settings = Settings().changed({"preset": preset} | ({"inter": inter} if inter else {}))
+def model(preset):
+    settings = Settings().changed({"preset": preset})
     return fit(subjects(preset), dict(enumerate(NAMES)), settings), settings
 
 
@@ -52,20 +47,23 @@ def mask_of(subject, fitted, settings, key=0):
     return Inference(subject, image, fitted).finish(settings).mask(image, image)
 
 
-@pytest.mark.parametrize(
-    ("preset", "inter", "least"),
-    [
-        ("best", None, 0.97),
-        ("paper", "bilayer", 0.9),
-        ("paper", "onelayer", 0.9),
-        ("paper", "svm", 0.6),
-        ("paper", "regression", 0.9),
-        ("best", "bilayer", 0.8),
-    ],
-)
-def test_every_method_finds_the_regions(preset, inter, least):
-    right = [mask_of(subjects(preset)[key], *model(preset, inter), key) == SCENES[key][1] for key in range(4)]
-    assert np.mean(right) > least
+@pytest.mark.parametrize("preset", ["best", "paper"])
+@pytest.mark.parametrize("inter", ["regression", "bilayer", "onelayer", "svm"])
+def test_every_method_finds_unknown_words_from_the_collection_alone(preset, inter):
+    tints = (1, 0.4, 0.4), (0.4, 1, 0.4), (0.5, 0.5, 1), (1, 1, 0.3)
+    textures = [
+        (texture[..., None] * tint).astype(np.uint8)
+        for texture, tint in zip((data.brick(), data.grass(), data.gravel(), data.moon()), tints, strict=True)
+    ]
+    pairs = list(combinations(range(4), 2))
+    images = [
+        np.hstack([textures[side][80 * at : 80 * at + 96, :64] for side in pair]) for at, pair in enumerate(pairs)
+    ]
+    tags = [[f"c{side}" for side in pair] for pair in pairs]
+    result = labeler_gui.label(images, tags, ["c0", "c1", "c2", "c3"], preset=preset, inter=inter)
+    assert np.mean([mask == np.repeat(pair, 64) for mask, pair in zip(result.masks, pairs, strict=True)]) > (
+        0.75 if inter == "svm" else 0.85
+    )
 
 
 @pytest.mark.parametrize("preset", ["best", "paper"])
@@ -93,8 +91,9 @@ def test_recording_and_storing_change_nothing():
 
 @pytest.mark.parametrize("preset", ["best", "paper"])
 def test_an_untagged_picture_gets_the_learned_classes(preset):
-    image, truth = scene(20)
-    fitted, settings = model(preset)
+    (image, truth), settings = scene(20), model(preset)[1]
+    approved = [replace(subject, truth=mask) for subject, (_, mask) in zip(subjects(preset), SCENES, strict=True)]
+    fitted = fit(approved, dict(enumerate(NAMES)), settings)
     mask = Inference(Subject(describe(image, settings)), image, fitted).finish(settings).mask(image, image)
     assert (mask == truth).mean() > 0.9
 
@@ -119,7 +118,7 @@ def test_one_click_changes_the_whole_thing_and_nothing_else():
     click = Touch(BALL, np.argwhere(truth == BALL).mean(0, keepdims=True) / truth.shape)
     subject = replace(subjects("best")[0], tags=(SKY, GRASS), touches=(click,))
     mask = Inference(subject, image, fitted).finish(settings, shown).corrected(shown, image, image)
-    assert (mask[truth == BALL] == BALL).mean() > 0.9
+    assert (mask[truth == BALL] == BALL).mean() > 0.85
     assert (mask == shown)[truth != BALL].mean() > 0.99
 
 

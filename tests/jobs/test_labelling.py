@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from labeler_gui.engine import steps
+from labeler_gui.engine.settings import Settings
 from labeler_gui.errors import LabelerError
 from labeler_gui.jobs import picture as pictures
 from labeler_gui.jobs.concepts import measure_references
@@ -139,14 +140,16 @@ def test_the_trace_ends_in_the_mask(project, scenes):
     assert (found[0] == read_mask(scenes / "masks/0.png")).mean() > 0.97
 
 
-def test_position_tells_sky_from_water_that_looks_the_same(tmp_path):
+@pytest.mark.parametrize("settings", [{"preset": "paper", "neighbours": 1}, {"word_evidence": False}])
+def test_position_tells_sky_from_water_that_looks_the_same(tmp_path, settings):
     """The FCLP paper's own story: a lake that mirrors the sky."""
-    half = scene(1)[0][:48].copy()
-    half[30:] = scene(1)[0][-18:]
+    half = scene(1, (200, 128))[0][:48].copy()
+    half[44:] = 30
     Image.fromarray(np.vstack([half, half[::-1]])).save(tmp_path / "lake.png")
     with open_project(tmp_path) as project:
-        edits.set_tags(project, 0, [classes.ensure(project, name) for name in ("sky", "water", "grass")])
-        trace = finish(record(Labeller(project), 0))
+        classes.set_background(project, False)
+        edits.set_tags(project, 0, [classes.ensure(project, name) for name in ("sky", "water")])
+        trace = finish(record(Labeller(project, Settings().changed(settings | {"rounds": 1})), 0))
         sky, water, repaired = project.label("sky"), project.label("water"), trace.last_of("fuzzy")
         probes = np.s_[[5, 90], 64]
         (confused,) = set(trace.frames[0].winners[probes])

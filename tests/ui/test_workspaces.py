@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from labeler_gui.engine import pipeline
 from labeler_gui.engine.arrays import softmax
 from labeler_gui.project import edits
-from tests.scenes import BALL, SKY, scene
+from tests.scenes import BALL, GRASS, SKY, scene
 from tests.ui.driver import LEFT
 
 
@@ -102,4 +102,4 @@ def test_a_finding_is_settled_on_one_key(tagged):
     tagged.settle()
     assert tagged.session.current == 1 and tagged.bench.audit.finding.labels == (BALL,)
     tagged.keys("Y")
-    assert BALL not in tagged.session.work.tags and SKY in tagged.session.work.tags
+    assert tagged.project.work(1).tags == (SKY, GRASS)
