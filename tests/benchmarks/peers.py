@@ -116,7 +116,7 @@ def labelme_window(path):
 
     def shown(window):
         def poll():
-            if not path or not window.image.isNull():
+            if not path or not window._image.isNull():
                 window.repaint()
                 print(time.time(), flush=True)
                 os._exit(0)

@@ -221,7 +221,7 @@ def launch(arguments):
             ("a 24 MP JPEG", scratch / "large/a.jpg"),
         ):
             starts = (lambda: ours(path), lambda: peer(arguments, "labelme_window", path))  # noqa: B023
-            row(name, *(min(-time.time() + start() for _ in range(3)) for start in starts))
+            row(name, *(min(-time.time() + start() for _ in range(2)) for start in starts))
 
 
 def window(arguments):
