@@ -50,8 +50,9 @@ def learn(
     """Yield the share done, and return the model."""
     single_threaded_libraries()
     teaching = teaching or Teaching()
-    if not subjects:
-        return (teaching.library or Model.empty()).knowing(names, {})
+    start = (teaching.library or Model.empty()).knowing(names, {})
+    if not (subjects := [subject for subject in subjects if len(allowed(subject, start))]):
+        return start
     return (yield from _Learning(subjects, names, settings.for_learning(), teaching).run())
 
 

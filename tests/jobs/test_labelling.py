@@ -86,6 +86,15 @@ def test_an_approved_mask_never_changes_and_teaches(project, scenes):
     assert (found[4] == swapped[scene(4)[1]]).mean() > 0.95
 
 
+@pytest.mark.parametrize("value", [0, 255])
+def test_an_approved_mask_may_hold_no_class(project, value):
+    classes.set_background(project, value == 0)
+    edits.set_tags(project, 1, [])
+    edits.take_mask(project, 1, edits.Seen((96, 128), masks.pack(np.full((96, 128), value))))
+    found, labeller = label(project)
+    assert not labeller.failures and (found[1] == value).all() and (found[3] == scene(3)[1]).mean() > 0.9
+
+
 def test_a_fault_names_its_picture_and_the_log(project, monkeypatch):
     describe = pictures.describe
     Image.new("RGB", (9, 9)).save(project.path(2))
