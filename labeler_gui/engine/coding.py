@@ -90,16 +90,12 @@ def encode(
     members = _candidates(vectors, centroids)
     tags = known(reference.tags, labels)
     usable = np.flatnonzero((tags.any(1) & ((reference.keys != key) | (key < 0)))[reference.owners])
-    targets = unit(members @ vectors)
-    cosines = targets @ reference.vectors[usable].T
-    count = min(_ATOMS, len(usable))
-    nearest = (
-        np.sort(np.argpartition(-cosines, count - 1, axis=1)[:, :count], axis=1)
-        if count
-        else np.zeros((len(members), 0), int)
-    )
+    if not (count := min(_ATOMS, len(usable))):
+        return Code(members, np.zeros((len(members), 0), int), np.zeros((len(members), 0), np.float32))
+    cosines = unit(members @ vectors) @ reference.vectors[usable].T
+    nearest = np.sort(np.argpartition(-cosines, count - 1, axis=1)[:, :count], axis=1)
     atoms, alphas = usable[nearest], np.zeros(nearest.shape, np.float32)
-    for row, chosen in enumerate(atoms if count else []):
+    for row, chosen in enumerate(atoms):
         basis = reference.vectors[chosen]
         alphas[row] = sparse_group_lasso(
             basis @ basis.T,

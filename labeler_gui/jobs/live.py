@@ -100,7 +100,7 @@ class Live:
 
     def _prepared(self, work: Work, learned: Learned | None, settings: Settings) -> Inference:
         project, subject = self.project, self.picture.subject(self.key, work)
-        if learned and learned.basis != settings.up_to("learn"):
+        if learned and (learned.basis != settings.up_to("learn") or not len(learned.model.reference.keys)):
             learned = None
         made_with = (
             learned.key if learned else (work.tags, settings.up_to("learn")),

@@ -108,6 +108,17 @@ def test_sigma_is_tuned_only_on_enough_masks():
     assert refine.call_count == 2 * 7 and len({call.args[4].appearance_sigma for call in refine.call_args_list}) == 2
 
 
+@pytest.mark.parametrize("inter", ["regression", "bilayer", "svm"])
+@pytest.mark.parametrize("preset", ["best", "paper"])
+def test_a_picture_can_be_labelled_before_anything_is_learned(preset, inter):
+    settings, nothing = (
+        Settings().changed({"preset": preset, "inter": inter}),
+        Model.empty().knowing({1: "sky", 2: "grass"}, {}),
+    )
+    inference = Inference(subjects(preset)[1], SCENES[1][0], nothing, record=True)
+    assert inference.finish(settings).marginals[95, 64].argmax() == 1
+
+
 def test_tags_bound_the_result():
     assert set(np.unique(mask_of(replace(subjects("best")[0], tags=(SKY, GRASS)), *model("best")))) <= {0, SKY, GRASS}
 
