@@ -221,7 +221,7 @@ class _Learning:
                 1,
             )
             for _ in range(4 * (self.model.classifier is not None)):
-                field.step([_FEEDBACK_WEIGHT * np.eye(len(step.labels))])
+                field.step([_FEEDBACK_WEIGHT])
             marginals = resized(np.ascontiguousarray(field.marginals), description.grid)
         memberships = np.zeros((len(description.areas), self.size), np.float32)
         memberships[:, matches.labels] = description.pooled(marginals.reshape(-1, len(matches.labels)))

@@ -41,15 +41,19 @@ class MeanField:
         return self._old[..., : self._labels]
 
     def step(
-        self, affinities: Sequence[np.ndarray], bias: np.ndarray | None = None, record: bool = False
+        self, affinities: Sequence[np.ndarray | float], bias: np.ndarray | None = None, record: bool = False
     ) -> np.ndarray | None:
         """Update all pixels: Q ∝ unary · exp(bias + smoothness + Σ over kernels of filtered Q @ affinity).
 
-        An affinity is (L, L): the kernel's weight × (1 − μ). With `record`, return the pixels' pairwise messages.
+        An affinity is (L, L): the kernel's weight × (1 − μ). For a Potts penalty the weight alone will do.
+        With `record`, return the pixels' pairwise messages.
         """
         values, labels = self._lattice.blur(self._splats), self._labels
         for vertices, affinity in zip(self._lattice.kernels, affinities, strict=True):
-            values[vertices, :labels] = values[vertices, :labels] @ affinity.astype(np.float32)
+            if isinstance(affinity, np.ndarray):
+                values[vertices, :labels] = values[vertices, :labels] @ affinity.astype(np.float32)
+            else:  # and no BLAS threads wake up to compete with ours
+                values[vertices] *= np.float32(affinity)
         padded_bias = np.zeros(values.shape[1], np.float32)
         padded_bias[:labels] = 0 if bias is None else bias - bias.max()
         messages = np.empty_like(self._old) if record else None
@@ -106,7 +110,7 @@ def dense_crf(
         raise ValueError(f"the weights must not be negative, and may add up to {MAX_WEIGHT:g} at most")
     field = MeanField(image, probabilities, [appearance_sigma], colour_sigma, smoothness_sigma, smoothness_weight)
     for _ in range(iterations):
-        field.step([appearance_weight * np.eye(probabilities.shape[2])])
+        field.step([appearance_weight])
     return field.marginals
 
 

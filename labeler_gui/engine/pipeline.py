@@ -159,7 +159,7 @@ def patch_outlines(description: Description, small: np.ndarray) -> np.ndarray:
         thumbnail, resized(description.cover.reshape(*description.grid, count), thumbnail.shape), [4], 8, 1, 1.5
     )
     for _ in range(3):
-        field.step([3 * np.eye(count)])
+        field.step([3])
     return full_mask(field.marginals, np.arange(count), thumbnail, small)
 
 

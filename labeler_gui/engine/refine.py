@@ -57,7 +57,7 @@ def refine(
     if scene is None:
         field = start([sigma])
         for _ in range(settings.steps):
-            messages = field.step([settings.appearance_weight * np.eye(len(labels))], record=record)
+            messages = field.step([settings.appearance_weight], record=record)
             yield Sweep(field.marginals, messages=messages)
         return
     lift, affinity = scene.contexts.lift(labels), 1 - scene.contexts.compatibility(labels, settings.compatibility)
