@@ -124,7 +124,7 @@ def choose_export(
     suggest()
     suggested, form = (
         having(
-            QCheckBox(f"Also the {others:,} suggested masks that are not approved"),
+            QCheckBox(f"Also the suggested masks of the other {others:,}"),
             checked=not approved,
             enabled=bool(others),
         ),
