@@ -1,7 +1,6 @@
 """Write masks to a folder: all of them as PNG for `labeler run`, or the approved ones in any format."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -80,10 +79,16 @@ def export(labeller: Labeller, format: str, folder: Path, suggested: bool = Fals
         return picture, written
 
     def write(pair: tuple[int, Part | str]) -> None:
-        if isinstance(pair[1], str):
-            report.failures[pair[0]] = pair[1]
-        elif _try(lambda: _write(pair[1], output, report), pair[0], report):
-            records.append(pair[1].record)
+        picture, written = pair
+        if isinstance(written, str):
+            report.failures[picture] = written
+            return
+        try:
+            _write(written, output, report)
+        except ForeignFileError as error:
+            report.failures[picture] = str(error)
+        else:
+            records.append(written.record)
             report.written += 1
 
     yield from gather("Exporting", each(part, pictures), len(pictures), write)
@@ -93,15 +98,7 @@ def export(labeller: Labeller, format: str, folder: Path, suggested: bool = Fals
     return report
 
 
-def _try(write: Callable[[], None], picture: int, report: Report) -> bool:
-    try:
-        write()
-    except ForeignFileError as error:
-        report.failures[picture] = str(error)
-    return picture not in report.failures
-
-
-def _write(part: Any, output: Output, report: Report) -> None:
+def _write(part: Part, output: Output, report: Report) -> None:
     for name, data in part.files.items():
         output.write(name, data)
     report.losses.update(part.losses)

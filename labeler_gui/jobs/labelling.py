@@ -103,12 +103,7 @@ def approve_all(labeller: Labeller, pictures: Sequence[int]) -> Job[int]:
     """Approve the masks that are on show, in one step. Only a picture that has none is labelled first."""
     project, found = labeller.project, dict[int, Result]()
     for done, picture in enumerate(pictures):
-        if (
-            not project.work(picture).edited
-            and (result := Result.load(project, picture))
-            and result.mask
-            and result.suits(project, picture)
-        ):
+        if not project.work(picture).edited and (result := Result.suggestion(project, picture)):
             found[picture] = result
         yield Progress("Approving", done, len(pictures))
     if lacking := [picture for picture in pictures if picture not in found and not project.work(picture).mask]:

@@ -105,7 +105,7 @@ class Course:
 
     def _subject(self, key: int, description: Description) -> Subject:
         project, work = self.project, self.works[key]
-        picture = Picture(project.path(key), project.files[key].digest, project.cache, self.settings)
+        picture = Picture.of(project, key, self.settings)
         picture.description = description
         truth = resampled(project.mask(work), picture.description.thumbnail.shape) if _teaches_mask(work) else None
         return picture.subject(key, work, truth)

@@ -118,7 +118,7 @@ class Live:
 def record(labeller: Labeller, key: int) -> Job[Trace]:
     """A picture's whole run, against the model that `labeler run` uses."""
     project, learned = labeller.project, (yield from labeller.learn())
-    picture = Picture(project.path(key), project.files[key].digest, project.cache, labeller.settings)
+    picture = Picture.of(project, key, labeller.settings)
     trace = [
         event
         for event in Live(project, key, picture).run(project.work(key), learned, labeller.settings)

@@ -14,6 +14,7 @@ from ..errors import ImageError
 from ..formats.pictures import Decoded, picture_shape, read_picture
 from ..project import masks
 from ..project.cache import Cache
+from ..project.project import Project
 from ..project.records import Work
 
 ENGINE = 1  # part of every cache key: raise it when the engine's results change
@@ -35,6 +36,10 @@ def content_digest(path: Path) -> str:
 class Picture:
     def __init__(self, path: Path, digest: str, cache: Cache, settings: Settings) -> None:
         self.path, self._digest, self.cache, self.settings = path, digest, cache, settings
+
+    @staticmethod
+    def of(project: Project, key: int, settings: Settings) -> "Picture":
+        return Picture(project.path(key), project.files[key].digest, project.cache, settings)
 
     @lazy
     def digest(self) -> str:

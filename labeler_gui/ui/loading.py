@@ -68,7 +68,7 @@ class Loader:
         project, file, settings = self.project, self.project.files[key], self.project.settings
         name = key, file.path, file.size, file.modified, file.missing, settings.up_to("describe")
         if not (loaded := self._kept.pop(name, None)):
-            picture = Picture(project.path(key), file.digest, project.cache, settings)
+            picture = Picture.of(project, key, settings)
             if quick and file.size > _QUICK_FROM_BYTES:
                 decoded = read_picture(picture.path, _QUICK_SIDE)
                 if decoded.pixels.shape[:2] == decoded.shape:
@@ -88,7 +88,6 @@ class Loader:
         project, work = self.project, self.project.work(key)
         if name := work.mask or work.base:
             return Overlay.of(project, work, project.stored_mask(name), project.blob(name), shape)
-        result = Result.load(project, key)
-        if not (result and result.mask and result.suits(project, key)):
+        if not (result := Result.suggestion(project, key)):
             return None
         return Overlay.of(project, work, masks.unpack(result.mask), result.mask, shape)

@@ -80,9 +80,7 @@ class Thumbnails(QObject):
             return fitted(pixels[top : bottom + 1, left : right + 1], _SIDE, enlarge=True)
         plain = self._plain(file)
         if thumb.patch is not None:
-            patches = Picture(
-                project.path(thumb.picture), file.digest, project.cache, project.settings
-            ).description.patch_map
+            patches = Picture.of(project, thumb.picture, project.settings).description.patch_map
             return blended(
                 plain,
                 Layer((patches != thumb.patch).view(np.uint8), np.array([[0] * 4, [0, 0, 0, 255]], np.uint8)),
@@ -92,8 +90,7 @@ class Thumbnails(QObject):
             return blended(
                 plain, Layer(project.mask(project.work(thumb.picture)), class_palette(project.classes), False)
             )
-        result = Result.load(project, thumb.picture)
-        if not (result and result.mask and result.suits(project, thumb.picture)):
+        if not (result := Result.suggestion(project, thumb.picture)):
             return plain
         return blended(plain, Layer(final_mask(project, thumb.picture, result), class_palette(project.classes), False))
 

@@ -30,10 +30,6 @@ class Network:
         self._session: Any = None
         self._lock = threading.Lock()
 
-    @property
-    def loaded(self) -> bool:
-        return self._session is not None
-
     def run(self, **inputs: np.ndarray) -> list[np.ndarray]:
         return list(self.load().run(None, inputs))
 
