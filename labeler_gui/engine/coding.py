@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from .arrays import known, unit
+from .kernels import kernel
 from .reference import Loans, Reference
-from .simd import kernel
 
 _ATOMS, _ITERATIONS = 64, 60
 _LAMBDA_1, _LAMBDA_2 = 0.02, 0.05
@@ -60,7 +60,8 @@ class Credit:
 
     def next(self, codes: Sequence[Code], reference: Reference) -> "Credit":
         """One pass of Eq. 5 over the reference's first pictures."""
-        spans, lent = [slice(*pair) for pair in pairwise(reference.starts)], Credit(self.z, np.zeros_like(self.z))
+        spans = [slice(*pair) for pair in pairwise(reference.starts)]
+        lent = Credit(self.z, np.zeros_like(self.z))
         for code, span in zip(codes, spans, strict=False):
             code.lend(lent.received, self.z[span])
         z = self.z.copy()
@@ -123,7 +124,9 @@ def sparse_group_lasso(
     count, bound = cosines.size, 1e-9
     for i in range(count):
         bound = max(bound, np.abs(gram[i]).sum())
-    alpha, ahead, new = np.zeros(count, np.float32), np.zeros(count, np.float32), np.zeros(count, np.float32)
+    alpha = np.zeros(count, np.float32)
+    ahead = np.zeros(count, np.float32)
+    new = np.zeros(count, np.float32)
     for iteration in range(iterations):
         for i in range(count):
             gradient = -cosines[i]

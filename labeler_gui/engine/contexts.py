@@ -146,7 +146,8 @@ def _train_svm(summaries: np.ndarray, assigned: np.ndarray, count: int) -> Linea
         return None
     from sklearn.svm import SVC
 
-    gram, weights = (summaries @ summaries.T).astype(float), np.zeros((summaries.shape[1] + 1, count), np.float32)
+    gram = (summaries @ summaries.T).astype(float)
+    weights = np.zeros((summaries.shape[1] + 1, count), np.float32)
     weights[-1] = -2
     for index in present:
         svm = SVC(C=5, kernel="precomputed").fit(gram, assigned == index)

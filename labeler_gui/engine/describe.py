@@ -61,15 +61,15 @@ def describe(image: np.ndarray, settings: Settings) -> Description:
     if settings.preset == "paper":
         image = within(image, PAPER_PIXELS)
         patch_map, grid = felzenszwalb(image), grid_for(image.shape, _PAPER_CELLS)
-        appearance, summary, points = dense_sift(image, grid), structure_cues(image), keypoints(image, patch_map)
+        appearance = dense_sift(image, grid)
+        summary = structure_cues(image)
+        points = keypoints(image, patch_map)
         saliency = np.full(patch_map.max() + 1, 0.4, np.float32)
     else:
         tokens = _tokens(image)
-        grid, summary, patch_map = (
-            tokens.grid.shape[:2],
-            unit(tokens.summary),
-            ward(unit(tokens.grid), settings.patches),
-        )
+        grid = tokens.grid.shape[:2]
+        summary = unit(tokens.summary)
+        patch_map = ward(unit(tokens.grid), settings.patches)
         appearance = np.round(tokens.grid * (127 / np.abs(tokens.grid).max(-1, keepdims=True))).astype(np.int8)
         saliency = _saliency(tokens, patch_map)
     typical = typical_points(patch_map, len(saliency))

@@ -50,7 +50,7 @@ def allowed(subject: Subject, model: Model) -> np.ndarray:
     """A tagged picture's labels: its tags and those of its hints, then background."""
     background = model.knowledge.background
     tags = sorted({*subject.tags, *(touch.label for touch in subject.touches)} - {background})
-    return np.array(tags + [background] * (background is not None), int)
+    return np.array(tags + ([background] if background is not None else []), int)
 
 
 def match(subject: Subject, features: Features, model: Model, settings: Settings, coefficients: np.ndarray) -> Matches:
@@ -84,7 +84,10 @@ def first_memberships(
     subject: Subject, matches: Matches, features: Features, model: Model, settings: Settings
 ) -> Evidence:
     """Add the classifiers to the matches, and give each trusted tag a small share of the picture."""
-    labels, terms, trust, description = matches.labels, dict(matches.terms), matches.trust, features.description
+    labels = matches.labels
+    terms = dict(matches.terms)
+    trust = matches.trust
+    description = features.description
     detail = np.zeros((len(description.cover), len(labels)), np.float32)
     if settings.inter == "regression" and model.classifier:
         terms = {name: _KEPT * term for name, term in terms.items()}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .simd import kernel
+from .kernels import kernel
 
 POSITIONS = ("top", "middle", "bottom")
 RELATIONS = ("right of", "left of", "below", "far below", "above", "far above", "surrounds", "inside")  # Eq. 4
@@ -71,7 +71,8 @@ def _typical_points(patch_map: np.ndarray, count: int) -> np.ndarray:
                 passed[patch] += 1
                 while taken[patch] < _POINTS and (taken[patch] + 0.5) * lengths[patch] <= passed[patch] * _POINTS:
                     taken[patch] += 1
-                    points[patch, taken[patch], 0], points[patch, taken[patch], 1] = y + 0.5, x + 0.5
+                    points[patch, taken[patch], 0] = y + 0.5
+                    points[patch, taken[patch], 1] = x + 0.5
     for patch in range(count):
         points[patch, 0, 0] /= max(areas[patch], 1)
         points[patch, 0, 1] /= max(areas[patch], 1)

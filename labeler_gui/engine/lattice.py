@@ -6,53 +6,54 @@ axis is an addition. Bands of rows keep their own vertices and so can splat side
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from .simd import LANES, add_scaled, kernel
+from .kernels import LANES, kernel, load, spread, store
 from .threads import chunks
 
 CORNERS = 6
 _BITS = 12  # a coordinate may overflow into the next; two vertices then share a key only 4,096 steps apart
 _ONES = sum(1 << (_BITS * axis) for axis in range(5))
-_KERNEL_SHIFT = 61
 _EMPTY = np.iinfo(np.int64).min
 _BAND_PIXELS = 150_000
 
 
-@dataclass(frozen=True)
-class Band:
+class Band(NamedTuple):
     """Some rows of the picture, and where they lie in the lattice."""
 
     top: int
     bottom: int
-    corners: np.ndarray  # (pixels, 6 × kernels) indices into `vertices`
+    corners: np.ndarray  # (rows, width, 6) indices into `vertices`
     weights: np.ndarray  # the same shape: barycentric weight × symmetric normalisation
     vertices: np.ndarray  # the lattice's index of each vertex that this band touches
 
 
 class Lattice:
-    """One lattice for each spatial σ (in pixels), all with one colour σ, held as a single set of vertices."""
+    """σ is in pixels. Each band starts at a multiple of `rows`."""
 
-    def __init__(self, image: np.ndarray, sigmas: Sequence[float], colour_sigma: float) -> None:
+    def __init__(self, image: np.ndarray, sigma: float, colour_sigma: float, rows: int = 1) -> None:
         height, width = image.shape[:2]
-        edges = np.linspace(0, height, min(height, 2 * -(-height * width // (2 * _BAND_PIXELS))) + 1).astype(int)
-        rows = list(pairwise(edges.tolist()))
-        spatial = np.asarray(sigmas, np.float32)
-        located = chunks(lambda r: _locate(image[r[0] : r[1]], r[0], spatial, np.float32(colour_sigma)), rows)
-        keys, places = np.unique(np.concatenate([band_keys for _, _, band_keys in located]), return_inverse=True)
-        vertices = np.split(places, np.cumsum([len(band_keys) for _, _, band_keys in located]))
-        self.bands = [Band(*span, *band[:2], own) for span, band, own in zip(rows, located, vertices, strict=False)]
+        count = 2 * -(-height * width // (2 * _BAND_PIXELS))
+        spans = list(pairwise([*range(0, height, rows * -(-height // (rows * count))), height]))
+        corners = np.empty((height, width, CORNERS), np.int32)
+        weights = np.empty((height, width, CORNERS), np.float32)
+
+        def locate(span: tuple[int, int]) -> np.ndarray:
+            own = slice(*span)
+            return _locate(image[own], span[0], float(sigma), float(colour_sigma), corners[own], weights[own])
+
+        located = chunks(locate, spans)
+        keys, places = np.unique(np.concatenate(located), return_inverse=True)
+        self.bands = [
+            Band(top, bottom, corners[top:bottom], weights[top:bottom], vertices)
+            for (top, bottom), vertices in zip(spans, np.split(places, np.cumsum([*map(len, located)])), strict=False)
+        ]
         self._neighbours = _neighbours(keys)
-        starts = np.searchsorted(keys, (np.arange(len(sigmas) + 1) << _KERNEL_SHIFT) - (1 << (_KERNEL_SHIFT - 1)))
-        self.kernels = [slice(start, stop) for start, stop in pairwise(starts)]
-        mass = np.zeros((len(keys) + 1, LANES), np.float32)
-        for band in self.bands:
-            mass[band.vertices, 0] += _mass(band.corners, band.weights, len(band.vertices))
-        density = _blur(mass, self._neighbours)[:, 0]
-        chunks(lambda band: _normalise(band.corners, band.weights, density[band.vertices]), self.bands)
+        density = self.blur(chunks(_mass, self.bands))[:, 0]
+        chunks(lambda band: _normalise(band, density[band.vertices]), self.bands)
 
     def blur(self, splats: Sequence[np.ndarray]) -> np.ndarray:
         """Sum each band's (vertices, labels) splat and blur it over the whole lattice."""
@@ -63,7 +64,7 @@ class Lattice:
 
 
 @kernel
-def _slot(table: np.ndarray, key: int) -> int:
+def _slot(table: np.ndarray, key: np.int64) -> np.int64:
     """Where a key is, or belongs, in an open-addressed table whose size is a power of two."""
     slot = ((key * 0x5851F42D4C957F2D) >> 36) & (table.size - 1)
     while table[slot] != key and table[slot] != _EMPTY:
@@ -85,9 +86,7 @@ def _index(keys: np.ndarray, room: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def _elevate(
-    row: np.ndarray, y: int, sigma: float, colour_sigma: np.float32, offset: np.ndarray, base: np.ndarray
-) -> None:
+def _elevate(row: np.ndarray, y: int, sigma: float, colour_sigma: float, offset: np.ndarray, base: np.ndarray) -> None:
     """Lift a row onto the lattice's plane, as the nearest multiple of six (`base`) plus an `offset`, in sixes."""
     f, width = np.float32, row.shape[0]
     offset[0, :] = 0
@@ -127,41 +126,38 @@ def _rank(offset: np.ndarray, base: np.ndarray, rank: np.ndarray) -> None:
 
 @kernel
 def _locate(
-    image: np.ndarray, top: int, sigmas: np.ndarray, colour_sigma: np.float32
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each pixel's corners and barycentric weights, and the keys of the vertices that they index."""
+    image: np.ndarray, top: int, sigma: float, colour_sigma: float, corners: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """Fill in each pixel's corners and barycentric weights, and return the keys of the vertices that they index."""
     height, width = image.shape[:2]
-    corners = np.empty((height * width, CORNERS * sigmas.size), np.int32)
-    weights = np.empty(corners.shape, np.float32)
     keys, count = np.empty(corners.size, np.int64), 0
     table, positions = _index(keys[:0], 0)
     offset = np.empty((CORNERS, width), np.float32)
     base, rank = np.empty((CORNERS, width), np.int32), np.empty((CORNERS, width), np.int32)
     ordered, steps = np.empty(CORNERS, np.float32), np.empty(CORNERS, np.int64)
     for y in range(height):
-        for k in range(sigmas.size):
-            if 2 * (count + CORNERS * width) > table.size:
-                table, positions = _index(keys[:count], 2 * count + CORNERS * width)
-            _elevate(image[y], top + y, sigmas[k], colour_sigma, offset, base)
-            _rank(offset, base, rank)
-            for x in range(width):
-                key = k << _KERNEL_SHIFT
-                for axis in range(CORNERS):
-                    place = np.uint32(5 - rank[axis, x])
-                    unit = CORNERS << (_BITS * axis) if axis < 5 else 0
-                    ordered[place], steps[place] = offset[axis, x], _ONES - unit
-                    key += base[axis, x] * unit
-                pixel, previous = y * width + x, ordered[5] - np.float32(1)
-                for corner in range(CORNERS):
-                    slot = _slot(table, key)
-                    if table[slot] == _EMPTY:
-                        table[slot], positions[slot], keys[count] = key, count, key
-                        count += 1
-                    corners[pixel, k * CORNERS + corner] = positions[slot]
-                    weights[pixel, k * CORNERS + corner] = ordered[corner] - previous
-                    previous = ordered[corner]
-                    key += steps[corner]
-    return corners, weights, keys[:count].copy()
+        if 2 * (count + CORNERS * width) > table.size:
+            table, positions = _index(keys[:count], 2 * count + CORNERS * width)
+        _elevate(image[y], top + y, sigma, colour_sigma, offset, base)
+        _rank(offset, base, rank)
+        for x in range(width):
+            key = np.int64(0)
+            for axis in range(CORNERS):
+                place = np.uint32(5 - rank[axis, x])
+                unit = CORNERS << (_BITS * axis) if axis < 5 else 0
+                ordered[place], steps[place] = offset[axis, x], _ONES - unit
+                key += np.int64(base[axis, x]) * unit
+            previous = ordered[5] - np.float32(1)
+            for corner in range(CORNERS):
+                slot = _slot(table, key)
+                if table[slot] == _EMPTY:
+                    table[slot], positions[slot], keys[count] = key, count, key
+                    count += 1
+                corners[y, x, corner] = positions[slot]
+                weights[y, x, corner] = ordered[corner] - previous
+                previous = ordered[corner]
+                key += steps[corner]
+    return keys[:count].copy()
 
 
 @kernel
@@ -180,16 +176,16 @@ def _neighbours(keys: np.ndarray) -> np.ndarray:
 
 @kernel
 def _blur(values: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
-    labels, half = values.shape[1], np.float32(0.5)
+    labels, blurred = values.shape[1], np.zeros_like(values)
     for axis in range(CORNERS):
-        blurred = values.copy()
         for vertex in range(neighbours.shape[1]):
+            own = vertex * labels
+            left = neighbours[axis, vertex, 0] * labels
+            right = neighbours[axis, vertex, 1] * labels
             for lane in range(0, labels, LANES):
-                for side in range(2):
-                    add_scaled(
-                        blurred, vertex * labels + lane, half, values, neighbours[axis, vertex, side] * labels + lane
-                    )
-        values = blurred
+                sides = load(values, left + lane) + load(values, right + lane)
+                store(blurred, own + lane, load(values, own + lane) + spread(0.5) * sides)
+        values, blurred = blurred, values
     return values
 
 
@@ -198,26 +194,28 @@ def _scatter(values: np.ndarray, vertices: np.ndarray, splat: np.ndarray) -> Non
     labels = values.shape[1]
     for i in range(vertices.size):
         for lane in range(0, labels, LANES):
-            add_scaled(values, vertices[i] * labels + lane, np.float32(1), splat, i * labels + lane)
+            at = vertices[i] * labels + lane
+            store(values, at, load(values, at) + load(splat, i * labels + lane))
 
 
 @kernel
-def _mass(corners: np.ndarray, weights: np.ndarray, vertices: int) -> np.ndarray:
-    mass = np.zeros(vertices, np.float32)
-    for pixel in range(corners.shape[0]):
-        for corner in range(corners.shape[1]):
-            mass[np.uint32(corners[pixel, corner])] += weights[pixel, corner]
+def _mass(band: Band) -> np.ndarray:
+    """The splat of a picture of ones, in the first lane."""
+    mass = np.zeros((band.vertices.size, LANES), np.float32)
+    corners, weights = band.corners.ravel(), band.weights.ravel()
+    for i in range(corners.size):
+        mass[np.uint32(corners[i]), 0] += weights[i]
     return mass
 
 
 @kernel
-def _normalise(corners: np.ndarray, weights: np.ndarray, density: np.ndarray) -> None:
+def _normalise(band: Band, density: np.ndarray) -> None:
     """Divide each pixel's weights by the root of its density, once for the splat and once for the slice."""
-    for pixel in range(corners.shape[0]):
-        for first in range(0, corners.shape[1], CORNERS):
-            total = np.float32(1e-20)
-            for corner in range(CORNERS):
-                total += weights[pixel, first + corner] * density[np.uint32(corners[pixel, first + corner])]
-            scale = np.float32(1) / np.sqrt(total)
-            for corner in range(CORNERS):
-                weights[pixel, first + corner] *= scale
+    corners, weights = band.corners.reshape(-1, CORNERS), band.weights.reshape(-1, CORNERS)
+    for pixel in range(len(corners)):
+        own = np.float32(1e-20)
+        for corner in range(CORNERS):
+            own += weights[pixel, corner] * density[np.uint32(corners[pixel, corner])]
+        scale = np.float32(1) / np.sqrt(own)
+        for corner in range(CORNERS):
+            weights[pixel, corner] *= scale

@@ -70,10 +70,14 @@ class _Learning:
     def __init__(
         self, subjects: Sequence[Subject], names: Mapping[int, str], settings: Settings, teaching: Teaching
     ) -> None:
-        self.subjects, self.settings, self.teaching, self.size = subjects, settings, teaching, class_slots(names)
+        self.subjects = subjects
+        self.settings = settings
+        self.teaching = teaching
+        self.size = class_slots(names)
         self.model = Model.empty().knowing(names, {})
         self.approved: list[tuple[Subject, Lesson]] = []
-        self.passes, self.planned = 0, 5 + (settings.rounds if settings.inter == "regression" else 1)
+        self.passes = 0
+        self.planned = 5 + (settings.rounds if settings.inter == "regression" else 1)
 
     def run(self) -> Generator[float, None, Model]:
         library = self.teaching.library
@@ -98,7 +102,9 @@ class _Learning:
 
     def _begin(self, vectors: Sequence[np.ndarray], summaries: np.ndarray) -> Generator[float, None, list[Matches]]:
         """All that is learned before any self-training."""
-        subjects, library, reference = self.subjects, self.teaching.library, self._reference(vectors)
+        subjects = self.subjects
+        library = self.teaching.library
+        reference = self._reference(vectors)
         tagger = Tagger.fit(summaries, reference.tags[: len(subjects)])
         self.model = replace(self.model, reference=reference, tagger=tagger)
         matches = yield from self._match(vectors)
@@ -142,15 +148,16 @@ class _Learning:
         tags = np.array([np.isin(np.arange(self.size), allowed(subject, self.model)) for subject in self.subjects])
         if (background := self.model.knowledge.background) is not None:
             tags[:, background] = False
-        keys, counts = np.array([subject.key for subject in self.subjects]), [len(part) for part in vectors]
+        keys = np.array([subject.key for subject in self.subjects])
+        counts = [len(part) for part in vectors]
         areas = [subject.description.areas for subject in self.subjects]
         if library := self.teaching.library:
             lent = library.reference
-            keys, tags = (
-                np.append(keys, np.full(len(lent.keys), -1)),
-                np.vstack([tags, known(lent.tags, np.arange(self.size))]),
-            )
-            vectors, areas, counts = [*vectors, lent.vectors], [*areas, lent.areas], [*counts, *np.diff(lent.starts)]
+            keys = np.append(keys, np.full(len(lent.keys), -1))
+            tags = np.vstack([tags, known(lent.tags, np.arange(self.size))])
+            vectors = [*vectors, lent.vectors]
+            areas = [*areas, lent.areas]
+            counts = [*counts, *np.diff(lent.starts)]
         return Reference(keys, tags, np.cumsum([0, *counts]), np.concatenate(vectors), np.concatenate(areas))
 
     def _match(self, vectors: Sequence[np.ndarray]) -> Generator[float, None, list[Matches]]:
@@ -215,14 +222,14 @@ class _Learning:
             field = MeanField(
                 thumbnail,
                 unary(step, evidence, features, subject.touches).probabilities(thumbnail.shape),
-                [max(thumbnail.shape) / 8],
+                max(thumbnail.shape) / 8,
                 8,
                 1,
                 1,
             )
             for _ in range(4 * (self.model.classifier is not None)):
-                field.step([_FEEDBACK_WEIGHT])
-            marginals = resized(np.ascontiguousarray(field.marginals), description.grid)
+                field.step(_FEEDBACK_WEIGHT)
+            marginals = resized(field.marginals, description.grid)
         memberships = np.zeros((len(description.areas), self.size), np.float32)
         memberships[:, matches.labels] = description.pooled(marginals.reshape(-1, len(matches.labels)))
         return memberships, matches.labels[marginals.argmax(2)].astype(np.uint8)
@@ -233,7 +240,8 @@ class _Learning:
             lent = known(library.memberships, np.arange(self.size))
             memberships = np.vstack([memberships, lent])
             if self.settings.preset == "best":  # where the vectors that are matched are also the classifier's inputs
-                inputs, weights = self.model.reference.vectors, np.append(weights, np.sqrt(library.reference.areas))
+                inputs = self.model.reference.vectors
+                weights = np.append(weights, np.sqrt(library.reference.areas))
         classifier = self_trained(inputs, memberships[: len(inputs)], weights) if memberships.any() else None
         self.model = replace(self.model, classifier=classifier, memberships=memberships.astype(np.float16))
 

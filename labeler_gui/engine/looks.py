@@ -36,7 +36,9 @@ def colour_fit(texture: np.ndarray, words: Collection[str]) -> np.ndarray | None
 
 def texture_fit(texture: np.ndarray, words: Collection[str]) -> np.ndarray:
     """(cells,) how far each has this texture: up to ±1, or ±2 for "rough", which says the most. 0 if none is named."""
-    energy, coherence, upright = texture[:, 6], texture[:, [8, 12]].mean(1), texture[:, [13, 17]].mean(1)
+    energy = texture[:, 6]
+    coherence = texture[:, [8, 12]].mean(1)
+    upright = texture[:, [13, 17]].mean(1)
     textures = {
         "smooth": -energy - 1,
         "rough": np.minimum(energy + 1, 0.3 - coherence),

@@ -1,11 +1,10 @@
 """Mean-field inference in a fully connected CRF (Krähenbühl and Koltun, 2011), one fused pass over the rows a step."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
+from .kernels import LANES, kernel, load, spread, store, total
 from .lattice import CORNERS, Band, Lattice
-from .simd import LANES, add_scaled, exponentiate, kernel
+from .smoothness import Smoothness, blur_row, smoothness
 from .threads import chunks
 
 FLOOR = 1e-8
@@ -13,71 +12,59 @@ MAX_WEIGHT = 30.0
 
 
 class MeanField:
-    """One picture's marginals. Appearance kernels run on the lattice, and smoothness as a separable filter."""
+    """One picture's marginals. Between steps, only their sums on the lattice's vertices and in the cells are read."""
 
     def __init__(
         self,
         image: np.ndarray,
         probabilities: np.ndarray,
-        sigmas: Sequence[float],
+        sigma: float,
         colour_sigma: float,
         smoothness_sigma: float,
         smoothness_weight: float,
     ) -> None:
-        height, width, self._labels = probabilities.shape
-        padded = -(-self._labels // LANES) * LANES
         self._unary = np.ascontiguousarray(probabilities, np.float32)
-        self._lattice = Lattice(np.ascontiguousarray(image), sigmas, colour_sigma)
-        radius = int(np.ceil(2.3 * smoothness_sigma))
-        self._taps = np.exp(-0.5 * (np.arange(-radius, radius + 1) / smoothness_sigma) ** 2).astype(np.float32)
-        self._row_norm = self._edge_norm(height) * np.float32(np.sqrt(smoothness_weight))
-        self._column_norm = np.repeat(self._edge_norm(width), padded)
-        self._old, self._new = np.empty((2, height, width, padded), np.float32)
-        self._sweep(None, np.zeros(padded, np.float32), None)
+        self._labels = probabilities.shape[2]
+        self._smooth = smoothness(image.shape, smoothness_sigma, smoothness_weight)
+        self._lattice = Lattice(np.ascontiguousarray(image), sigma, colour_sigma, self._smooth.side)
+        grid = len(self._smooth.rows.norm), len(self._smooth.columns.norm), -(-self._labels // LANES) * LANES
+        self._old, self._new = np.empty((2, *grid), np.float32)
+        self.marginals = np.empty_like(self._unary)  # each step overwrites it
+        self._sweep(None, np.zeros(self._labels), self.marginals[:0])
 
     @property
-    def marginals(self) -> np.ndarray:
-        """(H, W, L), as a view that the step after next overwrites."""
-        return self._old[..., : self._labels]
+    def areas(self) -> np.ndarray:
+        """(L,): the mean of the marginals."""
+        sums = self._old.sum(0).sum(0)[: self._labels]
+        return sums / sums.sum()
 
     def step(
-        self, affinities: Sequence[np.ndarray | float], bias: np.ndarray | None = None, record: bool = False
+        self, affinity: np.ndarray | float, bias: np.ndarray | None = None, record: bool = False
     ) -> np.ndarray | None:
-        """Update all pixels: Q ∝ unary · exp(bias + smoothness + Σ over kernels of filtered Q @ affinity).
+        """Update all pixels: Q ∝ unary · exp(bias + smoothness + filtered Q @ affinity).
 
-        An affinity is (L, L): the kernel's weight × (1 − μ). For a Potts penalty the weight alone will do.
+        The affinity is (L, L): the appearance kernel's weight × (1 − μ). For a Potts penalty the weight alone will do.
         With `record`, return the pixels' pairwise messages.
         """
         values, labels = self._lattice.blur(self._splats), self._labels
-        for vertices, affinity in zip(self._lattice.kernels, affinities, strict=True):
-            if isinstance(affinity, np.ndarray):
-                values[vertices, :labels] = values[vertices, :labels] @ affinity.astype(np.float32)
-            else:  # and no BLAS threads wake up to compete with ours
-                values[vertices] *= np.float32(affinity)
-        padded_bias = np.zeros(values.shape[1], np.float32)
-        padded_bias[:labels] = 0 if bias is None else bias - bias.max()
-        messages = np.empty_like(self._old) if record else None
-        self._sweep(values, padded_bias, messages)
-        return None if messages is None else messages[..., :labels]
+        if isinstance(affinity, np.ndarray):
+            values[:, :labels] = values[:, :labels] @ affinity.astype(np.float32)
+        else:  # and no BLAS threads wake up to compete with ours
+            values *= np.float32(affinity)
+        messages = np.empty_like(self.marginals if record else self.marginals[:0])
+        self._sweep(values, np.zeros(labels) if bias is None else bias - bias.max(), messages)
+        return messages if record else None
 
-    def _edge_norm(self, length: int) -> np.ndarray:
-        radius = len(self._taps) // 2
-        return (np.convolve(np.ones(length), self._taps)[radius : radius + length] ** -0.5).astype(np.float32)
+    def _sweep(self, values: np.ndarray | None, bias: np.ndarray, messages: np.ndarray) -> None:
+        factor = np.zeros(self._old.shape[2], np.float32)
+        factor[: self._labels] = np.exp(np.maximum(bias, -MAX_WEIGHT))
 
-    def _sweep(self, values: np.ndarray | None, bias: np.ndarray, messages: np.ndarray | None) -> None:
-        factor = np.exp(np.maximum(bias, -MAX_WEIGHT))
-        record = self._old[:0] if messages is None else messages
+        def sweep(band: Band) -> np.ndarray:
+            own = np.empty((0, len(factor)), np.float32) if values is None else values.take(band.vertices, axis=0)
+            return _sweep(band, own, self._smooth, self._old, self._new, self._unary, factor, self.marginals, messages)
 
-        def sweep(band: Band) -> tuple[np.ndarray, np.ndarray]:
-            local = np.empty((0, len(bias)), np.float32) if values is None else values.take(band.vertices, axis=0)
-            return _sweep(
-                self._unary, factor, self._old, self._new, record, band.top, band.bottom, band.corners, band.weights,
-                len(band.vertices), local, self._taps, self._row_norm, self._column_norm,
-            )  # fmt: skip
-
-        self._splats, totals = zip(*chunks(sweep, self._lattice.bands), strict=True)
+        self._splats = chunks(sweep, self._lattice.bands)
         self._old, self._new = self._new, self._old
-        self.areas: np.ndarray = np.sum(totals, axis=0)[: self._labels] / (self._old.shape[0] * self._old.shape[1])
 
 
 def dense_crf(
@@ -108,94 +95,103 @@ def dense_crf(
         raise ValueError("every sigma must be positive")
     if min(smoothness_weight, appearance_weight) < 0 or smoothness_weight + appearance_weight > MAX_WEIGHT:
         raise ValueError(f"the weights must not be negative, and may add up to {MAX_WEIGHT:g} at most")
-    field = MeanField(image, probabilities, [appearance_sigma], colour_sigma, smoothness_sigma, smoothness_weight)
+    field = MeanField(image, probabilities, appearance_sigma, colour_sigma, smoothness_sigma, smoothness_weight)
     for _ in range(iterations):
-        field.step([appearance_weight])
+        field.step(appearance_weight)
     return field.marginals
 
 
 @kernel
-def _smooth(
-    q: np.ndarray,
-    y: int,
-    taps: np.ndarray,
-    row_norm: np.ndarray,
-    column_norm: np.ndarray,
-    line: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """Row y of the normalised Gaussian blur of q. `line` is scratch, with a margin of zeros on either side."""
-    radius, labels, size = taps.size // 2, q.shape[2], out.size
-    middle = line[radius * labels : radius * labels + size]
-    middle[:] = 0
-    for other in range(max(y - radius, 0), min(y + radius + 1, q.shape[0])):
-        weight, row = taps[other - y + radius] * row_norm[other] * row_norm[y], q[other].reshape(size)
+def _sweep(
+    band: Band, values: np.ndarray, smooth: Smoothness, old: np.ndarray, new: np.ndarray, unary: np.ndarray,
+    factor: np.ndarray, marginals: np.ndarray, record: np.ndarray,
+) -> np.ndarray:  # fmt: skip
+    """Update a band's marginals from the `values` of its vertices (none at the start) and the `old` cells.
+
+    Their sums go into the `new` cells, and those on the vertices are returned. The rows of scratch are a vector too
+    long, since the last lanes of a pixel reach into the next.
+    """
+    f, (_, width, labels), (rows, columns, padded) = np.float32, unary.shape, old.shape
+    size, splat = width * labels, np.zeros((band.vertices.size, padded), f)
+    scores = np.zeros(size + LANES, f)
+    scales = np.empty(width, f)
+    updated = np.empty(size + LANES, f)
+    line = np.zeros((columns + smooth.taps.size) * padded, f)
+    above, below, near, reached = line.copy(), line.copy(), line.copy(), -2
+    new[band.top // smooth.side : -(-band.bottom // smooth.side)] = 0
+    for y in range(band.top, band.bottom):
+        corners, weights = band.corners[y - band.top], band.weights[y - band.top]
+        if values.size:
+            for row in range(max(reached + 1, smooth.rows.before[y]), smooth.rows.before[y] + 2):
+                above, below, reached = below, above, row
+                blur_row(old, min(row, rows - 1), smooth, line, below)
+            for i in range(columns * padded):
+                near[i] = above[i] + smooth.rows.onward[y] * (below[i] - above[i])
+            _slice(corners, weights, values, near, smooth, labels, scores)
+            if record.size:
+                _copy(scores, record[y].reshape(size))
+        given = unary[y].reshape(size)
         for i in range(size):
-            middle[i] += weight * row[i]
-    for i in range(size):
-        middle[i] *= column_norm[i]
-        out[i] = middle[i]
-    for tap in range(radius):
-        weight, left, right = taps[tap], line[tap * labels :], line[(2 * radius - tap) * labels :]
-        for i in range(size):
-            out[i] += weight * (left[i] + right[i])
-    for i in range(size):
-        out[i] *= column_norm[i]
+            scores[i] = _exp(scores[i] if values.size else f(0)) * max(given[i], f(FLOOR))
+        for x in range(width):
+            mass = spread(0)
+            for lane in range(0, padded, LANES):
+                mass = mass + load(scores, x * labels + lane) * load(factor, lane)
+            scales[x] = f(1) / total(mass)
+        cells = new[y // smooth.side]
+        _splat(scores, factor, scales, labels, corners, weights, smooth.columns.own, updated, splat, cells)
+        _copy(updated, marginals[y].reshape(size))
+    return splat
 
 
 @kernel
-def _sweep(
-    unary: np.ndarray, factor: np.ndarray, old: np.ndarray, new: np.ndarray, record: np.ndarray, top: int, bottom: int,
-    corners: np.ndarray, weights: np.ndarray, vertices: int, values: np.ndarray, taps: np.ndarray,
-    row_norm: np.ndarray, column_norm: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
-    """Slice `values` (none at the start), update a band's marginals and splat them. Also return their sum."""
-    f, (_, width, padded), labels = np.float32, old.shape, unary.shape[2]
-    size = width * padded
-    splat, totals = np.zeros((vertices, padded), f), np.zeros(size, f)
-    line, message = np.zeros(size + taps.size * padded, f), np.empty(size, f)
-    prior, factors, pixel = np.zeros(size, f), np.zeros(size, f), np.empty(LANES, f)
-    for x in range(width):
-        for label in range(labels):
-            factors[x * padded + label] = factor[label]
-    for y in range(top, bottom):
-        first = (y - top) * width
-        if values.size:
-            _smooth(old, y, taps, row_norm, column_norm, line, message)
-            for start in range(0, corners.shape[1], CORNERS):
-                for x in range(width):
-                    for lane in range(0, padded, LANES):
-                        for c in range(CORNERS):
-                            vertex, weight = corners[first + x, start + c], weights[first + x, start + c]
-                            add_scaled(message, x * padded + lane, weight, values, vertex * padded + lane)
-            if record.size:
-                record[y].reshape(size)[:] = message
-            exponentiate(message)
-        else:
-            message[:] = 1
-        given, row = unary[y].reshape(width * labels), new[y].reshape(size)
-        for label in range(labels):
-            for x in range(width):
-                prior[np.uint64(x * padded + label)] = given[np.uint64(x * labels + label)]
-        for i in range(size):
-            message[i] *= max(prior[i], f(FLOOR)) * factors[i]
-            row[i] = 0
-        for x in range(width):
-            pixel[0] = pixel[1] = pixel[2] = pixel[3] = 0
-            for lane in range(0, padded, LANES):
-                add_scaled(pixel, 0, f(1), message, x * padded + lane)
-            scale = f(1) / (pixel[0] + pixel[1] + pixel[2] + pixel[3])
-            for lane in range(0, padded, LANES):
-                add_scaled(row, x * padded + lane, scale, message, x * padded + lane)
-        for start in range(0, corners.shape[1], CORNERS):
-            for x in range(width):
-                for lane in range(0, padded, LANES):
-                    for c in range(CORNERS):
-                        vertex, weight = corners[first + x, start + c], weights[first + x, start + c]
-                        add_scaled(splat, vertex * padded + lane, weight, row, x * padded + lane)
-        for i in range(size):
-            totals[i] += row[i]
-    areas = np.zeros(padded)
-    for i in range(size):
-        areas[i % padded] += totals[i]
-    return splat, areas
+def _slice(
+    corners: np.ndarray, weights: np.ndarray, values: np.ndarray, near: np.ndarray, smooth: Smoothness, labels: int,
+    messages: np.ndarray,
+) -> None:  # fmt: skip
+    """A row's messages: each pixel interpolates between its two cells, and between its six vertices."""
+    padded = values.shape[1]
+    for x in range(len(corners)):
+        cell, onward = smooth.columns.before[x] * padded, smooth.columns.onward[x]
+        for lane in range(0, padded, LANES):
+            message = spread(np.float32(1) - onward) * load(near, cell + lane)
+            message = message + spread(onward) * load(near, cell + padded + lane)
+            for corner in range(CORNERS):
+                message = message + spread(weights[x, corner]) * load(values, corners[x, corner] * padded + lane)
+            store(messages, x * labels + lane, message)
+
+
+@kernel
+def _splat(
+    scores: np.ndarray, factor: np.ndarray, scales: np.ndarray, labels: int, corners: np.ndarray, weights: np.ndarray,
+    own: np.ndarray, marginals: np.ndarray, vertices: np.ndarray, cells: np.ndarray,
+) -> None:  # fmt: skip
+    """Normalise a row's scores into marginals, and add each pixel's to its cell and its six vertices."""
+    padded = factor.size
+    for x in range(len(corners)):
+        cell = own[x] * padded
+        for lane in range(0, padded, LANES):
+            q = load(scores, x * labels + lane) * load(factor, lane) * spread(scales[x])
+            store(marginals, x * labels + lane, q)
+            store(cells, cell + lane, load(cells, cell + lane) + q)
+            for corner in range(CORNERS):
+                at = corners[x, corner] * padded + lane
+                store(vertices, at, load(vertices, at) + spread(weights[x, corner]) * q)
+
+
+@kernel
+def _exp(x: np.float32) -> np.float32:
+    """2ⁿ times a short series, which vectorises. Good to 1e-4 within the clamp of ±40."""
+    f = np.float32
+    x = min(max(x, f(-40)), f(40))
+    whole = np.floor(x * f(1.442695) + f(0.5))
+    x -= whole * f(0.6931472)
+    series = f(1) + x * (f(1) + x * (f(1 / 2) + x * (f(1 / 6) + x * f(1 / 24))))
+    return series * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
+
+
+@kernel
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    """numba's own assignment of slices is not vectorised."""
+    for i in range(target.size):
+        target[i] = source[i]

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from .simd import kernel
+from .kernels import kernel
 
 MOST_PATCHES = 120
 

@@ -32,33 +32,34 @@ class Outcome:
     marginals: np.ndarray  # (h, w, labels) at the working size
     unary: Unary
 
-    def mask(self, small: np.ndarray, image: np.ndarray) -> np.ndarray:
-        return full_mask(self.marginals, self.labels, small, image)
+    def mask(self, small: np.ndarray, image: np.ndarray, shown: np.ndarray | None = None) -> np.ndarray:
+        """At the size of `image`. The mask that a person was `shown` changes only where their touches pull."""
+        mask = full_mask(self.marginals, self.labels, small, image)
+        if shown is None:
+            return mask
+        touched = np.isin(np.arange(256), [touch.label for touch in self.unary.touches])
+        return np.where(resampled(self._pulled(), mask.shape) & touched[mask], mask, resampled(shown, mask.shape))
 
     def doubt(self, mask: np.ndarray) -> float:
         """About the share of a mask that is wrong: how little the unary backs it."""
         given = shares(mask, int(self.labels.max()) + 1, self.unary.features.description.grid)[:, self.labels]
         return float(1 - (given * softmax(self.unary.logits + self.unary.hints)).sum(1).mean())
 
-    def corrected(self, shown: np.ndarray, small: np.ndarray, image: np.ndarray) -> np.ndarray:
-        """The mask that a person saw, changed only where their touches pull, and only to the classes touched."""
-        touched = np.isin(self.labels, [touch.label for touch in self.unary.touches])
-        hints = self.unary.hints
-        pull = resized(
-            (hints - hints.min(1, keepdims=True)).reshape(*self.unary.features.description.grid, -1), small.shape
-        )
-        winners = self.marginals.argmax(2)
-        pulled = (np.take_along_axis(pull, winners[..., None], 2)[..., 0] > _LEAST_PULL) | (self.marginals.max(2) == 1)
-        mask = self.mask(small, image)
-        may_change = resampled(pulled, shown.shape) & np.isin(np.arange(256), self.labels[touched])[mask]
-        return np.where(may_change, mask, shown)
+    def _pulled(self) -> np.ndarray:
+        hints = self.unary.hints - self.unary.hints.min(1, keepdims=True)
+        pull = resized(hints.reshape(*self.unary.features.description.grid, -1), self.marginals.shape)
+        pulled = np.take_along_axis(pull, self.marginals.argmax(2)[..., None], 2)[..., 0] > _LEAST_PULL
+        return pulled | (self.unary.touched(pulled.shape) >= 0)
 
 
 class Inference:
     """One picture's run. A stage's steps are kept, so a change of settings or touches re-runs only what follows it."""
 
     def __init__(self, subject: Subject, small: np.ndarray, model: Model, record: bool = False) -> None:
-        self.subject, self.small, self.model, self.record = subject, small, model, record
+        self.subject = subject
+        self.small = small
+        self.model = model
+        self.record = record
         self.features = Features(subject.description, model.codebook)
         self._evidence: dict[object, Evidence] = {}
         self._patch_steps: dict[object, list[Step]] = {}
@@ -156,10 +157,10 @@ def patch_outlines(description: Description, small: np.ndarray) -> np.ndarray:
         return resampled(description.patch_map, small.shape)
     count, thumbnail = len(description.areas), description.thumbnail
     field = MeanField(
-        thumbnail, resized(description.cover.reshape(*description.grid, count), thumbnail.shape), [4], 8, 1, 1.5
+        thumbnail, resized(description.cover.reshape(*description.grid, count), thumbnail.shape), 4, 8, 1, 1.5
     )
     for _ in range(3):
-        field.step([3])
+        field.step(3)
     return full_mask(field.marginals, np.arange(count), thumbnail, small)
 
 

@@ -33,10 +33,15 @@ class Unary:
         else:
             probabilities = softmax(resized(logits, shape) + self.painted[resampled(description.patch_map, shape)])
         if self.touches:
-            touched = np.full(shape[:2], -1, np.int32)
-            draw(touched, self.touches, self.labels, max(2, max(shape[:2]) // 100))
+            touched = self.touched(shape)
             probabilities[touched >= 0] = np.eye(len(self.labels))[touched[touched >= 0]]
         return probabilities
+
+    def touched(self, shape: tuple[int, ...]) -> np.ndarray:
+        """(h, w): the column of the label that each pixel was touched with, or −1."""
+        touched = np.full(shape[:2], -1, np.int32)
+        draw(touched, self.touches, self.labels, max(2, max(shape[:2]) // 100))
+        return touched
 
 
 def unary(

@@ -12,7 +12,7 @@ from .meanfield import MeanField
 from .settings import Settings
 
 SMOOTHNESS_SIGMA = 3.0
-_DAMPING, _LEAST_KERNEL_SHARE = 0.5, 0.2
+_DAMPING = 0.5
 
 
 @dataclass(frozen=True)
@@ -49,44 +49,32 @@ def refine(
         yield from _pydensecrf(image, probabilities, sigma, settings)
         return
 
-    def start(sigmas: list[float]) -> MeanField:
+    def start(scale: float) -> MeanField:
         return MeanField(
-            image, probabilities, sigmas, settings.colour_sigma, SMOOTHNESS_SIGMA, settings.smoothness_weight
+            image, probabilities, scale * sigma, settings.colour_sigma, SMOOTHNESS_SIGMA, settings.smoothness_weight
         )
 
     if scene is None:
-        field = start([sigma])
+        field = start(1)
         for _ in range(settings.steps):
-            messages = field.step([settings.appearance_weight], record=record)
+            messages = field.step(settings.appearance_weight, record=record)
             yield Sweep(field.marginals, messages=messages)
         return
-    lift, affinity = scene.contexts.lift(labels), 1 - scene.contexts.compatibility(labels, settings.compatibility)
-    kernels = _kernels(
-        scene, context_belief(scene.prior, lift, probabilities[::4, ::4].mean((0, 1)), settings.temperature)
-    )
-    field = start([sigma * scale for scale in kernels])
+    lift = scene.contexts.lift(labels)
+    affinity = 1 - scene.contexts.compatibility(labels, settings.compatibility)
+    expected = context_belief(scene.prior, lift, probabilities[::4, ::4].mean((0, 1)), settings.temperature)
+    field = start(NARROW * (WIDE / NARROW) ** (expected @ scene.contexts.wide))  # one lattice stands for the mixture
     belief = scene.prior if scene.pinned else starting_belief(scene.prior)
     for _ in range(settings.steps):
         belief = belief + _DAMPING * (context_belief(scene.prior, lift, field.areas, settings.temperature) - belief)
         bias = scene.weight * belief @ lift
-        affinities = [
-            settings.appearance_weight * np.tensordot(belief * uses, affinity, 1) for uses in kernels.values()
-        ]
-        messages = field.step(affinities, bias, record)
+        messages = field.step(settings.appearance_weight * np.tensordot(belief, affinity, 1), bias, record)
         yield Sweep(field.marginals, belief, bias, messages)
 
 
 def context_belief(prior: np.ndarray, lift: np.ndarray, areas: np.ndarray, temperature: float) -> np.ndarray:
     """Eq. 5's q(c), with the mean over pixels times a temperature in place of their sum."""
     return softmax(np.log(prior + 1e-30) + temperature * lift @ areas)
-
-
-def _kernels(scene: Scene, belief: np.ndarray) -> dict[float, np.ndarray]:
-    """Each σ's scale, and which contexts use it. A σ that hardly any belief asks for is not worth its lattice."""
-    wide = scene.contexts.wide
-    if _LEAST_KERNEL_SHARE < belief @ wide < 1 - _LEAST_KERNEL_SHARE:
-        return {WIDE: wide, NARROW: ~wide}
-    return {WIDE if belief @ wide > 0.5 else NARROW: np.ones_like(wide)}
 
 
 def _pydensecrf(image: np.ndarray, probabilities: np.ndarray, sigma: float, settings: Settings) -> Iterator[Sweep]:

@@ -20,9 +20,10 @@ def renumbered(model: Model, source: np.ndarray) -> Model:
     def linear(old: Linear | None) -> Any:
         return moved(old, "weights")
 
-    contexts, taught = moved(model.contexts, "members", "psi", "frequency", "together", "occurrence"), model.taught
+    contexts = moved(model.contexts, "members", "psi", "frequency", "together", "occurrence")
+    taught = model.taught
     return replace(
-        moved(model, "peaks", *["memberships"] * (model.memberships is not None)),
+        moved(model, "peaks", *(["memberships"] if model.memberships is not None else [])),
         coefficients=None,
         credit=moved(model.credit, "z", "received"),
         reference=moved(model.reference, "tags"),

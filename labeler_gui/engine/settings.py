@@ -144,7 +144,7 @@ def _check(setting: "Field[Any]", value: Any) -> None:
     if choices := setting.metadata.get("choices"):
         wanted, valid = "one of " + ", ".join(choices), value in choices
     elif limits := setting.metadata.get("range"):
-        wanted = f"a {'whole ' * (setting.type is int)}number from {limits[0]} to {limits[1]}"
+        wanted = f"a {('whole ' if setting.type is int else '')}number from {limits[0]} to {limits[1]}"
         valid = type(value) in kinds and limits[0] <= value <= limits[1]
     else:
         wanted, valid = "true or false", type(value) is bool

@@ -41,12 +41,11 @@ def train_svms(samples: Sequence[np.ndarray], tags: np.ndarray) -> Svms:
     """From some pieces of each picture, and the (pictures, classes) tag matrix."""
     from sklearn.svm import SVC
 
-    vectors, targets = np.concatenate(samples), np.repeat(tags, [len(sample) for sample in samples], axis=0)
-    gram, duals, intercepts = (
-        _kernel(vectors, vectors).astype(float),
-        np.zeros(targets.shape, np.float32),
-        np.zeros(tags.shape[1], np.float32),
-    )
+    vectors = np.concatenate(samples)
+    targets = np.repeat(tags, [len(sample) for sample in samples], axis=0)
+    gram = _kernel(vectors, vectors).astype(float)
+    duals = np.zeros(targets.shape, np.float32)
+    intercepts = np.zeros(tags.shape[1], np.float32)
     for label in np.flatnonzero(targets.any(0) & ~targets.all(0)):
         svm = SVC(kernel="precomputed", class_weight="balanced").fit(gram, targets[:, label])
         duals[svm.support_, label], intercepts[label] = svm.dual_coef_[0], svm.intercept_[0]

@@ -11,7 +11,12 @@ from .subject import Touch
 
 _MARGIN = 5.0  # the lead in logits that a touched cell's label should have
 _LARGEST_GAP = 6.0  # a person has said that the engine is wrong, so its certainty counts for no more than this
-_APPEARANCE, _PATCH, _COLOUR, _NEAR, _FAR_SHARE, _OTHER_LABEL = 2.7, 0.7, 0.05, 0.2, 0.3, 0.3
+_APPEARANCE = 2.7
+_PATCH = 0.7
+_COLOUR = 0.05
+_NEAR = 0.2
+_FAR_SHARE = 0.3
+_OTHER_LABEL = 0.3
 _REACH, _NOISE = 0.03, 0.02
 _MOST_CELLS = 400
 

@@ -40,5 +40,6 @@ def with_tuned_sigmas(
 
     held, count = approved[::_EVERY], len(contexts.names)
     owners = [contexts.given_tags(lesson.labels).argmax() for _, lesson in held]
-    gains, tried = np.bincount(owners, list(each(wide_gains, held)), count), np.bincount(owners, minlength=count)
+    gains = np.bincount(owners, list(each(wide_gains, held)), count)
+    tried = np.bincount(owners, minlength=count)
     return replace(contexts, wide=np.where(tried >= _ENOUGH_A_CONTEXT, gains > 0, contexts.wide))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .simd import kernel
+from .kernels import kernel
 from .threads import chunks
 
 _ROWS = 256
@@ -20,11 +20,9 @@ def full_mask(marginals: np.ndarray, labels: np.ndarray, small: np.ndarray, imag
     square = np.ones((5, 5), np.uint8)
     settled = cv2.erode(winners, square) == cv2.dilate(winners, square)
     mask = np.empty(image.shape[:2], np.uint8)
-    guide, soft, image = (
-        np.ascontiguousarray(small),
-        np.ascontiguousarray(marginals, np.float32),
-        np.ascontiguousarray(image),
-    )
+    guide = np.ascontiguousarray(small)
+    soft = np.ascontiguousarray(marginals, np.float32)
+    image = np.ascontiguousarray(image)
     chunks(
         lambda top: _fill(mask, top, image, guide, soft, winners, settled, ids, _CLOSENESS), range(0, len(mask), _ROWS)
     )
@@ -37,7 +35,9 @@ def _fill(
     settled: np.ndarray, ids: np.ndarray, closeness: np.ndarray,
 ) -> None:  # fmt: skip
     height, width, labels = marginals.shape
-    down, across, votes = height / mask.shape[0], width / mask.shape[1], np.empty(labels, np.float32)
+    down = height / mask.shape[0]
+    across = width / mask.shape[1]
+    votes = np.empty(labels, np.float32)
     for y in range(top, min(top + _ROWS, mask.shape[0])):
         v = (y + 0.5) * down
         for x in range(mask.shape[1]):

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from skimage import data
@@ -62,3 +66,20 @@ def test_any_shape_gives_marginals(shape, labels):
 def test_bad_input_is_named(image, unary, cause):
     with pytest.raises(ValueError, match=cause):
         dense_crf(image, unary)
+
+
+def test_uncompiled_kernels_stay_in_bounds_and_agree():
+    """Without numba, numpy checks every index."""
+    code = """if True:
+        import sys, numpy as np
+        from labeler_gui import dense_crf
+        random = np.random.default_rng(0)
+        for height, width, labels in ((1, 1, 1), (7, 5, 3), (4, 8, 9)):
+            image, unary = random.integers(0, 60, (height, width, 3), np.uint8), random.random((height, width, labels))
+            sys.stdout.buffer.write(dense_crf(image, unary, 2).tobytes())
+    """
+    plain, compiled = (
+        np.frombuffer(subprocess.check_output([sys.executable, "-c", code], env=os.environ | switch), np.float32)
+        for switch in ({"NUMBA_DISABLE_JIT": "1"}, {})
+    )
+    assert plain == pytest.approx(compiled, abs=1e-3) and plain.sum() == pytest.approx(1 + 35 + 32)

@@ -128,7 +128,7 @@ def test_one_click_changes_the_whole_thing_and_nothing_else():
     shown = np.where(truth == BALL, GRASS, truth).astype(np.uint8)
     click = Touch(BALL, np.argwhere(truth == BALL).mean(0, keepdims=True) / truth.shape)
     subject = replace(subjects("best")[0], tags=(SKY, GRASS), touches=(click,))
-    mask = Inference(subject, image, fitted).finish(settings, shown).corrected(shown, image, image)
+    mask = Inference(subject, image, fitted).finish(settings, shown).mask(image, image, shown)
     assert (mask[truth == BALL] == BALL).mean() > 0.85
     assert (mask == shown)[truth != BALL].mean() > 0.99
 

@@ -54,7 +54,8 @@ def graph(weights: Weights, levels: int | None) -> bytes:
         gain = weights[scale + ".lambda1"]
         return g("Add", x, linear(branch, weights[layer + ".weight"] * gain[:, None], weights[layer + ".bias"] * gain))
 
-    projection, positions = "embeddings.patch_embeddings.projection.", weights["embeddings.position_embeddings"]
+    projection = "embeddings.patch_embeddings.projection."
+    positions = weights["embeddings.position_embeddings"]
     x = g("Conv", "image", weights[projection + "weight"], weights[projection + "bias"], strides=[SIDE, SIDE])
     trained = positions[:, 1:].reshape(1, _TRAINED_GRID, _TRAINED_GRID, WIDTH).transpose(0, 3, 1, 2)
     x = g("Add", x, g("Resize", trained, "", "", g("Shape", x), mode="cubic"))

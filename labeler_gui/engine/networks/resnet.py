@@ -30,7 +30,8 @@ def _build(weights: Weights) -> bytes:
     x = g("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
     for stage, blocks in enumerate(_BLOCKS):
         for block in range(blocks):
-            at, stride = f"resnet.encoder.stages.{stage}.layers.{block}.", 2 if stage and not block else 1
+            at = f"resnet.encoder.stages.{stage}.layers.{block}."
+            stride = 2 if stage and not block else 1
             branch = g("Relu", convolve(g("Relu", convolve(x, at + "layer.0")), at + "layer.1", stride))
             x = g(
                 "Relu", g("Add", convolve(branch, at + "layer.2"), x if block else convolve(x, at + "shortcut", stride))

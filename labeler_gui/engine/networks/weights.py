@@ -18,14 +18,18 @@ from .status import downloading
 
 Weights = dict[str, np.ndarray]
 FILE = "model.safetensors"
-_MEAN, _DEVIATION = np.array([0.485, 0.456, 0.406], np.float32), np.array([0.229, 0.224, 0.225], np.float32)
+_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
+_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 
 
 class Network:
     """One network. It is fetched and built on first use, and read from the model cache after that."""
 
     def __init__(self, repository: str, sha256: str, megabytes: int, build: Callable[[Weights], bytes]) -> None:
-        self.repository, self.sha256, self.megabytes, self._build = repository, sha256, megabytes, build
+        self.repository = repository
+        self.sha256 = sha256
+        self.megabytes = megabytes
+        self._build = build
         self.name = repository.partition("/")[2]
         self._session: Any = None
         self._lock = threading.Lock()
