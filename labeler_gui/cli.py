@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from .errors import LabelerError
 from .formats import MASK_FORMATS
-from .terminal import conclude, print_evaluation, say, shown, tell
+from .terminal import conclude, print_evaluation, print_findings, say, shown, tell
 
 if TYPE_CHECKING:
     from .jobs.labelling import Labeller
@@ -110,7 +110,7 @@ def run(
                 whole &= _applied(tagging.plan_points(opened, points), partial=True)
             if references:
                 shown(concepts.measure_references(opened, references, labeller.settings))
-        if not (opened.options.get("library") or any(work.tags or work.edited for work in opened.works.values())):
+        if not opened.has_lessons:
             raise LabelerError(
                 f"No picture in {folder} has a tag. Give a table with --tags, or tag them in the window."
             )
@@ -140,7 +140,7 @@ def evaluate(
     from .jobs import evaluation
 
     with _opened(folder, project) as opened:
-        _read_tags(opened, tags, classes)
+        whole = _read_tags(opened, tags, classes)
         labeller = _labeller(opened, preset, inter, no_fuzzy, refine, settings)
         scores = shown(evaluation.evaluate(labeller, truth))
     tell(*scores.problems)
@@ -148,7 +148,7 @@ def evaluate(
         print(json.dumps(scores.as_json(opened.name)))
     else:
         print_evaluation(scores.as_json(opened.name))
-    conclude(opened, labeller.failures)
+    conclude(opened, labeller.failures, whole=whole)
 
 
 @app.command()
@@ -173,9 +173,10 @@ def trace(
     with _opened(folder, project) as opened:
         if len(found := finder(opened).find(image)) != 1:
             raise LabelerError(f"{'Several pictures' if found else 'No picture'} in {folder} can be called {image}.")
-        _read_tags(opened, tags, classes)
+        whole = _read_tags(opened, tags, classes)
         recorded = shown(record(_labeller(opened, preset, inter, no_fuzzy, refine, settings), min(found)))
         say(*write_trace(recorded, opened.classes, out, opened.path(min(found)).stem))
+    conclude(opened, {}, whole=whole)
 
 
 @app.command()
@@ -192,16 +193,13 @@ def audit(
     from .jobs import audit
 
     with _opened(folder, project) as opened:
-        _read_tags(opened, tags, classes)
+        whole = _read_tags(opened, tags, classes)
         findings = shown(audit.audit(_labeller(opened, preset, settings=settings)))
     if as_json:
         print(json.dumps(audit.as_json(opened, findings)))
-        return
-    for kind, title in audit.KINDS.items():
-        likely = [finding for finding in findings if finding.kind == kind and finding.likely]
-        say(
-            f"{title}: {len(likely):,}", *(f"  {', '.join(map(opened.name, f.pictures))}  {f.evidence}" for f in likely)
-        )
+    else:
+        print_findings(opened, findings)
+    conclude(opened, {}, whole=whole)
 
 
 @app.command()
@@ -289,7 +287,7 @@ def merge(
     project: Home = None,
 ) -> None:
     """Take in another project's tags and masks."""
-    from .jobs.importing import plan_merge
+    from .jobs.merging import plan_merge
 
     with _opened(folder, project, None if dry_run else "labeler merge") as opened:
         plan = shown(plan_merge(opened, other))
@@ -354,10 +352,8 @@ def restore(folder: Folder, project: Home = None) -> None:
 
 def main() -> None:
     """Anything but a command's name opens the window."""
-    arguments, commands = (
-        sys.argv[1:],
-        {command.name or getattr(command.callback, "__name__", "") for command in app.registered_commands},
-    )
+    arguments = sys.argv[1:]
+    commands = {command.name or getattr(command.callback, "__name__", "") for command in app.registered_commands}
     if arguments == ["--version"]:
         from importlib.metadata import version
 

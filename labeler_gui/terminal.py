@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
+    from .jobs.findings import Finding
     from .jobs.progress import Job, Progress
     from .project.project import Project
 
@@ -50,8 +51,13 @@ def shown(job: "Job[T]") -> T:
 
     from .engine.networks.status import download_note
 
-    note = rich.RenderableColumn(type("Note", (), {"__rich__": lambda _: Text(download_note())})())
-    with rich.Progress(*rich.Progress.get_default_columns(), note, console=Console(stderr=True), transient=True) as bar:
+    class Note(rich.ProgressColumn):
+        def render(self, task: rich.Task) -> Text:
+            return Text(download_note())
+
+    with rich.Progress(
+        *rich.Progress.get_default_columns(), Note(), console=Console(stderr=True), transient=True
+    ) as bar:
         task = bar.add_task("")
 
         def update(progress: "Progress") -> None:
@@ -73,6 +79,15 @@ def conclude(
         tell(f"{counted(len(failures), 'picture')} failed.")
     if failures or not whole:
         sys.exit(1)
+
+
+def print_findings(project: "Project", findings: list["Finding"]) -> None:
+    from .jobs.findings import KINDS
+
+    for kind in KINDS.values():
+        likely = [finding for finding in findings if isinstance(finding, kind) and finding.likely]
+        say(f"{kind.title}: {len(likely):,}")
+        say(*(f"  {', '.join(map(project.name, one.pictures))}  {one.evidence}" for one in likely))
 
 
 def print_evaluation(scores: dict[str, Any]) -> None:

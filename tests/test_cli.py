@@ -29,10 +29,10 @@ def test_run_evaluate_trace_audit_and_export(cli, run, scenes, tmp_path):
     )
     assert right > 0.97 and "Worst pictures" in cli("evaluate", *folder, "--truth", scenes / "masks")[1]
     assert cli("trace", *folder, "0.png", "--out", tmp_path / "trace")[0] == 0
-    stored = np.load(tmp_path / "trace/0.npz")
+    stored = np.load(tmp_path / "trace/0-trace.npz")
     assert np.array_equal(stored["labels"][stored["marginals"][-1].argmax(2)], read_mask(tmp_path / "out/0.png"))
     assert np.array_equal(stored["terms"].sum(1).argmax(2), stored["membership"].argmax(2))
-    assert Image.open(tmp_path / "trace/0.gif").n_frames == len(stored["stage"]) + 2
+    assert Image.open(tmp_path / "trace/0-trace.gif").n_frames == len(stored["stage"]) + 2
     assert {"wrong_tags", "missing_tags", "duplicates"} <= json.loads(cli("audit", *folder, "--json")[1]).keys()
     assert cli("split", *folder)[0] == 0
     assert cli("export", *folder, "--format", "voc", "--include", "suggested", "--out", tmp_path / "voc")[0] == 0

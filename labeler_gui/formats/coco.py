@@ -29,7 +29,8 @@ def write_picture(item: Item, legend: Legend) -> Part:
             image["unlabelled"] = encode(cropped(item.mask == label), shape)
         elif label != legend.background:
             for region in [cropped(item.mask == label)] if label in legend.surfaces else regions(item.mask == label):
-                box, area = [region.left, region.top, *region.bitmap.shape[::-1]], int(region.bitmap.sum())
+                box = [region.left, region.top, *region.bitmap.shape[::-1]]
+                area = int(region.bitmap.sum())
                 annotations.append(
                     {
                         "category_id": label,

@@ -70,10 +70,13 @@ def _draw(file: Path, shape: Shape) -> Drawn:
     """In the file's order, and with each shape's outline, as labelme draws them."""
     content = read_json(file)
     check_size((content.get("imageHeight") or shape[0], content.get("imageWidth") or shape[1]), shape)
-    image, used, losses = Image.new("L", (shape[1], shape[0])), {_BACKGROUND: 0, _IGNORE: UNLABELLED}, set()
+    image = Image.new("L", (shape[1], shape[0]))
+    used = {_BACKGROUND: 0, _IGNORE: UNLABELLED}
+    losses = set()
     pen = ImageDraw.Draw(image)
     for entry in content["shapes"]:
-        kind, value = entry.get("shape_type") or "polygon", used.setdefault(str(entry["label"]), len(used))
+        kind = entry.get("shape_type") or "polygon"
+        value = used.setdefault(str(entry["label"]), len(used))
         points = [(float(x), float(y)) for x, y in entry["points"]]
         if not all(abs(part) < 4 * max(shape) + 1000 for point in points for part in point):
             raise ValueError("a shape lies far outside the picture")

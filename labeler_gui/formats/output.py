@@ -45,9 +45,12 @@ class Output:
 
     def remove_stale(self) -> None:
         """Delete what the same owner wrote earlier and not this time, such as the mask of a picture now excluded."""
+        written = {folded(name): self.folder / name for name in self._written}
         for name in self._listed.keys() - self._written:
             with suppress(OSError):
-                path = self.folder / name
+                path, twin = self.folder / name, written.get(folded(name))
+                if twin and twin.samefile(path):  # where letter case is ignored, the old name is the new file
+                    continue
                 inside = path.resolve().is_relative_to(self.folder.resolve())
                 if inside and self._listed[name].get(_hash(path.read_bytes())) == self._owner:
                     path.unlink()

@@ -34,7 +34,8 @@ def read_picture(path: Path, at_least: int | None = None) -> Decoded:
     if (deep := _deep_pixels(path)) is not None:
         return deep
     with opened(path) as image:
-        shape, frames = _upright_shape(image), 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+        shape = _upright_shape(image)
+        frames = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
         if at_least:
             scale = at_least / max(image.size)
             image.draft(None, (max(1, int(image.width * scale)), max(1, int(image.height * scale))))

@@ -65,10 +65,8 @@ def read_table(path: Path, is_key: Callable[[str], bool]) -> Rows:
             return max(readings, key=lambda rows: _keyed(rows, is_key))
         text = re.sub(r'\A"?sep=."?\s*', "", read_text(path))
 
-        def cut(part: str, separator: str, strict: bool = False) -> Rows:
-            return _filled(
-                csv.reader(io.StringIO(part, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
-            )
+        def cut(part: str, separator: str) -> Rows:
+            return _filled(csv.reader(io.StringIO(part, newline=""), delimiter=separator, skipinitialspace=True))
 
         if (rows := cut(text, max(",;\t|", key=lambda mark: _keyed(cut(text[:100_000], mark), is_key)))) and len(
             text

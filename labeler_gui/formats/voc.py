@@ -38,7 +38,7 @@ def write_rest(records: list[Any], legend: Legend) -> Part:
     lines, losses = ["# label:color_rgb:parts:actions"], []
     for label, name in {**names, UNLABELLED: _VOID[0]}.items():
         written = ("＃" + name[1:] if name[0] == "#" else name).replace(":", "：")
-        losses += [f"The class {name!r} is written {written!r}"] * (written != name)
+        losses += [f"The class {name!r} is written {written!r}"] if written != name else []
         colour = legend.colours.get(label) or next(
             c for red in range(256) if (c := (red, 1, label)) not in legend.colours.values()
         )

@@ -27,7 +27,7 @@ def write_picture(item: Item, legend: Legend) -> Part:
             lines.append(" ".join([str(numbers[label]), *(f"{value:.7f}" for value in points.ravel().tolist())]) + "\n")
     (picture, suffix), split = portable_copy(item.path), list_name(item.split)
     files = {f"images/{split}/{item.stem}{suffix}": picture, f"labels/{split}/{item.stem}.txt": "".join(lines).encode()}
-    return Part(files, split, ["YOLO cannot tell unlabelled pixels from background"] * (UNLABELLED in labels))
+    return Part(files, split, (["YOLO cannot tell unlabelled pixels from background"] if UNLABELLED in labels else []))
 
 
 def write_rest(records: list[Any], legend: Legend) -> Part:

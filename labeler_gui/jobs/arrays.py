@@ -34,7 +34,8 @@ def label(
     `classes` fixes the ids, and decides whether there is a background. Without it, id 0 is "background" and the tags
     follow as they first appear. A picture with no tags may get any class. Keywords change settings: `preset="paper"`.
     """
-    chosen, images = Settings().changed(settings), [_checked(image, index) for index, image in enumerate(images)]
+    chosen = Settings().changed(settings)
+    images = [_checked(image, index) for index, image in enumerate(images)]
     if len(images) != len(tags) or any(isinstance(names, str) for names in (*tags, classes)):
         raise ValueError("tags must hold one list of names for each picture, and classes must be a list of names")
     names, labels = _numbered(tags, classes)

@@ -13,7 +13,7 @@ from .picture import cache_key
 from .progress import Job, Progress, gather
 from .workers import Failures
 
-_SIDE, _NEIGHBOURS, _SEARCHED = 16, 6, 10
+_SIDE, _NEIGHBOURS = 16, 6
 _MOST_DIFFERENCE, _LEAST_CONTRAST = 0.12, 8.0  # a copy differs by less than this share of the picture's contrast
 
 
@@ -43,7 +43,7 @@ def alike(prints: np.ndarray) -> Job[list[list[int]]]:
     if len(prints) < 2:
         return []
     waves = dct(np.eye(_SIDE, dtype=np.float32), norm="ortho", axis=0)[:4]
-    lowest = (waves @ prints[..., 1] @ waves.T).reshape(len(prints), -1)[:, [0, 1, 2, 3, 4, 5, 6, 8, 9, 12][:_SEARCHED]]
+    lowest = (waves @ prints[..., 1] @ waves.T).reshape(len(prints), -1)[:, [0, 1, 2, 3, 4, 5, 6, 8, 9, 12]]
     tree, pairs = KDTree(lowest), []
     for rows in np.array_split(np.arange(len(prints)), len(prints) // 500 + 1):
         near = tree.query(lowest[rows], min(_NEIGHBOURS, len(prints)), eps=0.5)[1]

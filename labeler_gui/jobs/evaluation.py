@@ -77,7 +77,8 @@ class Truth:
         self.found: dict[int, Found] = match_masks(plan, "png", folder)
 
     def mask(self, picture: int) -> np.ndarray:
-        mask, table = drawn(self.found[picture], self.plan.project.path(picture)), np.full(256, UNLABELLED, np.uint8)
+        mask = drawn(self.found[picture], self.plan.project.path(picture))
+        table = np.full(256, UNLABELLED, np.uint8)
         for value, name in mask.names.items():
             table[value] = self.plan.label(name or BACKGROUND)
         return table[mask.values]

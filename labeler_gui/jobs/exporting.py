@@ -14,7 +14,7 @@ from ..formats.output import ForeignFileError, Output, output_stems
 from ..formats.pictures import encoded, picture_shape, read_picture
 from ..formats.text import classes_bytes
 from ..project.project import Project
-from .importing import legend, mask_format
+from .exchange import legend, mask_format
 from .labelling import Labeller, check_shape, final_mask
 from .progress import Job, explained, gather
 from .results import Result
@@ -32,7 +32,9 @@ class Report:
 def write_masks(labeller: Labeller, folder: Path, overlays: bool = False) -> Job[Report]:
     """Label every picture, and write each mask as soon as it is there."""
     project, report = labeller.project, Report(failures=labeller.failures)
-    output, key, stems = _output(project, folder, "run"), legend(project), _stems(project, flat=False)
+    output = _output(project, folder, "run")
+    key = legend(project)
+    stems = _stems(project, flat=False)
     output.write("classes.txt", classes_bytes(key.names))
 
     def write(picture: int, result: Result) -> None:
@@ -43,8 +45,8 @@ def write_masks(labeller: Labeller, folder: Path, overlays: bool = False) -> Job
                 figure = figure_of_mask(read_picture(project.path(picture)).pixels, mask, project.classes)
                 output.write(f"overlays/{stems[picture]}.jpg", encoded(figure, ".jpg", 90))
             report.written += 1
-            report.losses.update(["A tag got no pixels: `labeler audit` says which"] * bool(result.summary.unplaced))
-            report.losses.update(["Only the first of several frames was labelled"] * (result.summary.frames > 1))
+            report.losses.update(["A tag got no pixels: `labeler audit` says which"] if result.summary.unplaced else [])
+            report.losses.update(["Only the first of several frames was labelled"] if result.summary.frames > 1 else [])
         except (ForeignFileError, ImageError) as error:
             report.failures[picture] = str(error)
 
@@ -56,7 +58,9 @@ def write_masks(labeller: Labeller, folder: Path, overlays: bool = False) -> Job
 
 def export(labeller: Labeller, format: str, folder: Path, suggested: bool = False) -> Job[Report]:
     """Write the approved masks, and with `suggested` the others too."""
-    project, writer, report = labeller.project, mask_format(format), Report(failures=labeller.failures)
+    project = labeller.project
+    writer = mask_format(format)
+    report = Report(failures=labeller.failures)
     pictures = [picture for picture in project.included() if suggested or project.work(picture).approved]
     if not pictures:
         raise LabelerError("No picture is approved yet. Approve some, or include the suggested masks.")
@@ -72,10 +76,14 @@ def export(labeller: Labeller, format: str, folder: Path, suggested: bool = Fals
         try:
             check_shape(work, picture_shape(path))
             mask: np.ndarray = project.mask(work) if work.mask else final_mask(project, picture, results[picture])
-            written = writer.write_picture(Item(path, stems[picture], mask, work.split or "train" * splits), key)
+            written = writer.write_picture(
+                Item(path, stems[picture], mask, work.split or ("train" if splits else "")), key
+            )
         except Exception as error:
             return picture, explained(error, path)
-        written.losses += ["The picture has changed on disk since its mask was made"] * project.files[picture].changed
+        written.losses += (
+            ["The picture has changed on disk since its mask was made"] if project.files[picture].changed else []
+        )
         return picture, written
 
     def write(pair: tuple[int, Part | str]) -> None:

@@ -1,27 +1,22 @@
-"""Masks from other tools' files, and from another annotator's project."""
+"""Masks from other tools' files."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
-from importlib import import_module
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 
 from ..engine.threads import each
-from ..engine.vocabulary import concept
 from ..errors import ImageError, LabelerError
-from ..formats import MASK_FORMATS
-from ..formats.exchange import Drawn, Format, Found, Legend, Shape, check_size
+from ..formats.exchange import Drawn, Found
 from ..formats.pictures import picture_shape
 from ..formats.shapes import present
 from ..formats.text import reading
 from ..names import BACKGROUND, UNLABELLED, folded
-from ..project import location, masks
+from ..project import masks
 from ..project.edits import Seen
 from ..project.project import Project
-from ..project.records import Work
+from .exchange import legend, mask_format
 from .opening import finder
 from .plan import Plan
 from .progress import Job, gather
@@ -32,18 +27,6 @@ class _Read:
     packed: bytes
     names: Mapping[int, str | None]  # of the values that it holds
     losses: tuple[str, ...]
-
-
-def mask_format(name: str) -> Format:
-    if name not in MASK_FORMATS:
-        raise LabelerError(f"The format must be one of {', '.join(MASK_FORMATS)}, not {name!r}.")
-    return cast(Format, import_module(f"labeler_gui.formats.{name}"))
-
-
-def legend(project: Project) -> Legend:
-    names = project.names
-    surfaces = [label for label, name in names.items() if (known := concept(name)) and not known.is_object]
-    return Legend.of(names, {label: project.classes[label].colour for label in names}, surfaces)
 
 
 def match_masks(plan: Plan, format: str, path: Path) -> dict[int, Found]:
@@ -78,45 +61,11 @@ def drawn(found: Found, picture: Path) -> Drawn:
 
 def plan_masks(project: Project, format: str, path: Path) -> Job[Plan]:
     plan = Plan(project, f"Import {format} masks")
-    yield from _add_masks(plan, match_masks(plan, format, path))
+    yield from add_masks(plan, match_masks(plan, format, path))
     return plan
 
 
-def plan_merge(project: Project, path: Path) -> Job[Plan]:
-    """Take the tags, masks and marks of another project of the same pictures. Tags are joined."""
-    home = next((home for home in (path / location.FOLDER, path, path.parent) if location.has_project(home)), None)
-    if home is None or home.resolve() == project.home:
-        raise LabelerError(f"{path} holds no other Labeler project.")
-    other, plan, pictures = Project(project.folder, home, None), Plan(project, "Merge a project"), finder(project)
-    by_content = {project.files[picture].digest: picture for picture in project.order}
-    matched = {}
-
-    def draw(work: Work, shape: Shape) -> Drawn:
-        if not work.mask:
-            raise ImageError("the other project has yet to apply its clicks: open or run that project first")
-        check_size(work.shape, shape)
-        return Drawn(other.mask(work), other.names)
-
-    for theirs, work in other.works.items():
-        file = other.files[theirs]
-        moved = file.digest and file.digest in by_content and not pictures.find(file.path)
-        if (picture := by_content[file.digest] if moved else plan.find(pictures, file.path)) is None:
-            continue
-        if file.digest and project.files[picture].digest not in ("", file.digest):
-            plan.refused[file.path] = "the other project has a different picture under this name"
-            continue
-        plan.tags[picture] = [plan.label(other.names[tag]) for tag in work.tags]
-        plan.marks[picture] = {name: True for name in ("flagged", "excluded") if getattr(work, name)}
-        if work.edited:
-            matched[picture] = Found(file.path, partial(draw, work))
-            plan.marks[picture] |= {} if work.approved else {"approved": False}
-    yield from _add_masks(plan, matched)
-    for picture in matched.keys() - plan.masks.keys():
-        plan.marks[picture].pop("approved", None)
-    return plan
-
-
-def _add_masks(plan: Plan, matched: dict[int, Found]) -> Job[None]:
+def add_masks(plan: Plan, matched: dict[int, Found]) -> Job[None]:
     project, read = plan.project, dict[int, _Read]()
 
     def draw(picture: int) -> tuple[int, _Read | str]:
@@ -151,7 +100,7 @@ def _add_masks(plan: Plan, matched: dict[int, Found]) -> Job[None]:
         (picture, seen, same), work = found, project.work(found[0])
         if not (same and work.approved):
             plan.masks[picture] = seen
-            plan.conflicts += [picture] * (work.edited and not same)
+            plan.conflicts += [picture] if work.edited and not same else []
 
     yield from gather("Comparing", each(renumber, read), len(read), compare)
 

@@ -1,6 +1,6 @@
 """Bring the masks of many pictures up to date. Those that the cache has right cost nothing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -31,11 +31,14 @@ class _Order:
     stamp: str
     finished: np.ndarray | None  # the edited mask, where the engine has nothing to add
     base: np.ndarray | None  # the mask that the strokes correct
+    locked: tuple[int, ...]
 
 
 class Labeller:
     def __init__(self, project: Project, settings: Settings | None = None, workers: Workers | None = None) -> None:
-        self.project, self.settings, self.workers = project, settings or project.settings, workers or Workers()
+        self.project = project
+        self.settings = settings or project.settings
+        self.workers = workers or Workers()
         self.failures: Failures = {}
         self.learned: Learned | None = None
         self.listener: Receiver = lambda picture, result: None  # hears of every result
@@ -48,7 +51,8 @@ class Labeller:
         self, pictures: Sequence[int], receive: Receiver = lambda picture, result: None, relearn: bool = True
     ) -> Job[None]:
         """Hand over each picture's result. The model is only learned, or even read, if some picture needs it."""
-        project, course = self.project, Course(self.project, self.settings) if relearn or not self.learned else None
+        project = self.project
+        course = Course(self.project, self.settings) if relearn or not self.learned else None
         key = (yield from course.key()) if course else self.learned.key  # type: ignore[union-attr]
         common = cache_key(key, self.settings.up_to("refine"), project.names, project.options.get("profiles"))
 
@@ -77,7 +81,7 @@ class Labeller:
             work = asked[picture] = project.work(picture)
             finished = project.mask(work) if work.mask else None
             base = project.stored_mask(work.base) if work.base and not work.mask else None
-            return picture, _Order(picture, work, stamp(picture, work), finished, base)
+            return picture, _Order(picture, work, stamp(picture, work), finished, base, project.locked)
 
         def take(pair: tuple[int, Result | None]) -> None:
             (picture, result), work = pair, asked.pop(pair[0])
@@ -99,28 +103,27 @@ class Labeller:
                 yield Progress(progress.stage, first + progress.done, progress.total)
 
 
-def approve_all(labeller: Labeller, pictures: Sequence[int]) -> Job[int]:
-    """Approve the masks that are on show, in one step. Only a picture that has none is labelled first."""
-    project, found = labeller.project, dict[int, Result]()
+def approve_all(labeller: Labeller, pictures: Sequence[int], on_screen: Mapping[int, edits.Seen]) -> Job[int]:
+    """Approve the masks that are on show, in one step. Only a picture that has none is labelled first.
+
+    The canvas may show an older suggestion than the cache has, so its own mask comes with `on_screen`.
+    """
+    project, seen = labeller.project, dict(on_screen)
+
+    def take(picture: int, result: Result) -> None:
+        if result.mask:
+            seen[picture] = edits.Seen(masks.shape(result.mask), result.mask, tuple(result.summary.pixels))
+
     for done, picture in enumerate(pictures):
-        if not project.work(picture).edited and (result := Result.suggestion(project, picture)):
-            found[picture] = result
+        if not (picture in seen or project.work(picture).edited) and (result := Result.suggestion(project, picture)):
+            take(picture, result)
         yield Progress("Approving", done, len(pictures))
-    if lacking := [picture for picture in pictures if picture not in found and not project.work(picture).mask]:
-        yield from labeller.label(lacking, found.__setitem__)
+    if lacking := [picture for picture in pictures if picture not in seen and not project.work(picture).mask]:
+        yield from labeller.label(lacking, take)
     approved = [picture for picture in pictures if picture not in labeller.failures]
     with project.change("Approve"):
         for picture in approved:
-            if (work := project.work(picture)).mask:
-                edits.approve(project, picture, edits.Seen(work.shape))
-            else:
-                edits.approve(
-                    project,
-                    picture,
-                    edits.Seen(
-                        masks.shape(found[picture].mask), found[picture].mask, tuple(found[picture].summary.pixels)
-                    ),
-                )
+            edits.approve(project, picture, seen.get(picture) or edits.Seen(project.work(picture).shape))
     return len(approved)
 
 
@@ -142,10 +145,6 @@ def _label(model: Model, picture: Picture, order: _Order) -> Result:
     inference = Inference(picture.subject(order.key, order.work), picture.small, model)
     if (mask := order.finished) is None:
         outcome = inference.finish(picture.settings, order.base)
-        mask = (
-            outcome.mask(picture.small, pixels)
-            if order.base is None
-            else outcome.corrected(order.base, picture.small, pixels)
-        )
+        mask = masks.keeping(outcome.mask(picture.small, pixels, order.base), order.base, order.locked)
     summary = summarise(order.stamp, mask, inference, picture.decoded.frames)
     return Result(summary, masks.pack(mask) if order.finished is None else b"")

@@ -75,7 +75,8 @@ def library_model(project: Project, settings: Settings) -> Model | None:
     """The project's library in the project's ids, if it has one for this preset."""
     if not (name := project.options.get("library")):
         return None
-    library, source = _parsed(project.blob(name), project.home), np.full(class_slots(project.names), UNLABELLED)
+    library = _parsed(project.blob(name), project.home)
+    source = np.full(class_slots(project.names), UNLABELLED)
     for old, label in project.options["library_labels"].items():
         if label in project.names:
             source[label] = int(old)

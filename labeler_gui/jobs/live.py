@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..engine.arrays import resampled, within
+from ..engine.arrays import within
 from ..engine.lazy import lazy
 from ..engine.learn import fit
 from ..engine.model import Model
@@ -59,11 +59,11 @@ class Live:
         learned: Learned | None,
         settings: Settings,
         sketch: bool = False,
-        locked: tuple[np.ndarray, list[int]] | None = None,
+        shown: np.ndarray | None = None,
     ) -> Iterator[Trace | Sketch | Finished | Result]:
         """With no model that suits the settings, the picture stands alone.
 
-        `locked` is a mask, and those of its classes whose pixels must stay.
+        `shown` is the mask that was just clicked on. Its pixels of locked classes stay.
         """
         single_threaded_libraries()
         picture, inference = self.picture, self._prepared(work, learned, settings)
@@ -74,24 +74,15 @@ class Live:
         base = self.project.stored_mask(work.base) if work.base and work.strokes else None
         if sketch and base is not None:
             tiny = within(picture.small, _SKETCH_PIXELS)
-            yield Sketch(
-                inference.sketch(settings, base, tiny.shape).corrected(resampled(base, tiny.shape), tiny, tiny)
-            )
+            yield Sketch(inference.sketch(settings, base, tiny.shape).mask(tiny, tiny, base))
         frames: list[Frame] = []
         for step in inference.run(settings, base):
             frames.append(Frame(step, self.patches))
             if not sketch:
                 yield replace(trace, frames=tuple(frames))
-        outcome = inference.outcome
-        assert outcome is not None
-        pixels = picture.decoded.pixels
-        mask = (
-            outcome.mask(picture.small, pixels)
-            if base is None
-            else outcome.corrected(resampled(base, pixels.shape), picture.small, pixels)
-        )
-        if locked:
-            mask = np.where(np.isin(np.arange(256), locked[1])[locked[0]], locked[0], mask)
+        assert inference.outcome is not None
+        mask = inference.outcome.mask(picture.small, picture.decoded.pixels, base)
+        mask = masks.keeping(mask, shown, self.project.locked)
         yield Finished(work, mask, packed := masks.pack(mask))
         for frame in frames:
             _ = frame.ranking  # worked out here, so that scrubbing costs the window nothing
@@ -110,7 +101,8 @@ class Live:
         if self._inference is None or made_with != self._made_with:
             alone = fit([subject], project.names, settings) if work.tags and not learned else Model.empty()
             model = (learned or Learned(alone, "", (), "")).today(project)
-            self._inference, self._made_with = Inference(subject, self.picture.small, model, record=True), made_with
+            self._inference = Inference(subject, self.picture.small, model, record=True)
+            self._made_with = made_with
         self._inference.subject = subject
         return self._inference
 

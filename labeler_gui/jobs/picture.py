@@ -35,7 +35,10 @@ def content_digest(path: Path) -> str:
 
 class Picture:
     def __init__(self, path: Path, digest: str, cache: Cache, settings: Settings) -> None:
-        self.path, self._digest, self.cache, self.settings = path, digest, cache, settings
+        self.path = path
+        self._digest = digest
+        self.cache = cache
+        self.settings = settings
 
     @staticmethod
     def of(project: Project, key: int, settings: Settings) -> "Picture":

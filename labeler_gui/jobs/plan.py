@@ -96,4 +96,4 @@ class Plan:
 
 
 def _listed(names: Collection[str]) -> str:
-    return ", ".join(list(names)[:_NAMED]) + f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
+    return ", ".join(list(names)[:_NAMED]) + (f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else "")

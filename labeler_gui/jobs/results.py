@@ -90,7 +90,8 @@ class Result:
             return None
         text, _, mask = stored.removeprefix(source).partition(b"\n")
         values = json.loads(text)
-        values["tags"], values["pixels"] = tuple(values["tags"]), {int(k): v for k, v in values["pixels"].items()}
+        values["tags"] = tuple(values["tags"])
+        values["pixels"] = {int(k): v for k, v in values["pixels"].items()}
         values["crops"] = tuple(Crop(label, tuple(box), typical) for label, box, typical in values["crops"])
         values.update({name: bytes.fromhex(values[name]) for name in ("presence", "look")})
         return Result(Summary(**values), mask)

@@ -49,7 +49,8 @@ def keyword_counts(found: Mapping[int, list[str]]) -> list[tuple[str, int]]:
 
 
 def plan_keywords(project: Project, found: Mapping[int, list[str]], chosen: Iterable[str] | None = None) -> Plan:
-    plan, wanted = Plan(project, "Import tags"), None if chosen is None else set(map(folded, chosen))
+    plan = Plan(project, "Import tags")
+    wanted = None if chosen is None else set(map(folded, chosen))
     for picture, words in found.items():
         plan.tags[picture] = [plan.label(word) for word in words if wanted is None or folded(word) in wanted]
     return plan

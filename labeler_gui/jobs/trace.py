@@ -35,7 +35,7 @@ class Frame:
 
     @property
     def title(self) -> str:
-        return TITLES[self.step.stage] + f", step {self.step.index}" * bool(self.step.index)
+        return TITLES[self.step.stage] + (f", step {self.step.index}" if self.step.index else "")
 
     @lazy
     def ranking(self) -> tuple[np.ndarray, np.ndarray]:

@@ -20,9 +20,9 @@ _SIDE, _COLUMNS, _GAP = 480, 4, 8
 
 def write_trace(trace: Trace, classes: Mapping[int, Class], folder: Path, stem: str) -> list[Path]:
     files = {
-        f"{stem}.gif": animation(trace, classes),
-        f"{stem}.png": figure(trace, classes),
-        f"{stem}.npz": arrays(trace, classes),
+        f"{stem}-trace.gif": animation(trace, classes),
+        f"{stem}-trace.png": figure(trace, classes),
+        f"{stem}-trace.npz": arrays(trace, classes),
     }
     output = Output(folder)
     for name, data in files.items():
@@ -56,7 +56,8 @@ def arrays(trace: Trace, classes: Mapping[int, Class]) -> bytes:
     """The layout is in docs/debugging.md."""
     steps, contexts = [frame.step for frame in trace.frames], trace.model.contexts
     names = list(dict.fromkeys(name for step in steps for name in step.terms))
-    zeros, beliefs = np.zeros_like(steps[0].membership), [step.context for step in steps if step.context is not None]
+    zeros = np.zeros_like(steps[0].membership)
+    beliefs = [step.context for step in steps if step.context is not None]
     content: dict[str, Any] = {
         "format": FORMAT,
         "settings": json.dumps(trace.settings.as_dict()),

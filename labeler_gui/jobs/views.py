@@ -79,11 +79,11 @@ def fitted(image: np.ndarray, side: int, enlarge: bool = False) -> np.ndarray:
     return np.asarray(Image.fromarray(image).resize(size, Image.Resampling.BILINEAR, reducing_gap=2))
 
 
-def captioned(image: np.ndarray, title: str, entries: Sequence[Class] = (), width: int = 0) -> "Image.Image":
+def captioned(image: np.ndarray, title: str, entries: Sequence[Class] = ()) -> "Image.Image":
     """The picture above a line of text and a legend, which wraps."""
     from PIL import Image, ImageDraw, ImageFont
 
-    font, width = ImageFont.load_default(14), max(width, image.shape[1], 240)
+    font, width = ImageFont.load_default(14), max(image.shape[1], 240)
     places, x, y = [], 6, image.shape[0] + 4 + _CAPTION * bool(title)
     for entry in entries:
         length = 30 + int(font.getlength(entry.name))

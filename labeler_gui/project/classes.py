@@ -8,7 +8,6 @@ from typing import Any
 from ..engine.vocabulary import concept
 from ..errors import LabelerError
 from ..names import BACKGROUND, UNLABELLED, folded, tidy
-from .edits import unsettled
 from .project import Project
 from .records import Class
 
@@ -59,6 +58,9 @@ def declare(project: Project, names: Mapping[int, str]) -> None:
                 raise LabelerError(
                     f"The list of classes gives the id {label} to {name!r}, but it belongs to {stored.name!r}."
                 )
+            if stored and stored.becomes is not None and folded(name) != BACKGROUND:
+                fate = "deleted" if stored.deleted else f"merged into {project.classes[stored.becomes].name!r}"
+                raise LabelerError(f"The list of classes has {name!r}, which has since been {fate} in this project.")
             project.put("class", label, replace(stored, becomes=None) if stored else _new(project, name))
         set_background(project, BACKGROUND in map(folded, names.values()))
 
@@ -86,7 +88,8 @@ def retire(project: Project, label: int, into: int = UNLABELLED) -> None:
     """Merge a class into another, or delete it. Its pixels in approved masks become that class, or unlabelled."""
     merges = into != UNLABELLED
     with project.change(f"{'Merge' if merges else 'Delete'} {project.classes[label].name}"):
-        is_background = label == project.background
+        drafts = ((picture, work) for picture, work in project.works.items() if work.mask and not work.firm)
+        holders = {picture for picture, work in drafts if not merges and label in project.stored_mask(work.mask)}
         for other, entry in list(project.classes.items()):
             if label in (other, entry.becomes):
                 project.put("class", other, replace(entry, becomes=into))
@@ -97,8 +100,8 @@ def retire(project: Project, label: int, into: int = UNLABELLED) -> None:
             )
             stamps = (stamp._replace(label=into) if stamp.label == label else stamp for stamp in work.stamps)
             new = replace(work, tags=tuple(tags), strokes=tuple(strokes), stamps=tuple(stamps))
-            if new != work or is_background:
-                project.put("work", picture, new if merges or work.firm else unsettled(new))
+            if new != work or picture in holders:
+                project.put("work", picture, new if merges or work.firm else new.unsettled())
 
 
 def _new(project: Project, name: str) -> Class:

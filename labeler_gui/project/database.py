@@ -1,10 +1,11 @@
 """The project's SQLite file: records as JSON, and blobs by digest."""
 
+import re
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from ..errors import DamagedProjectError, LabelerError
@@ -57,10 +58,13 @@ class Database:
             gone = (key for key, record in records.items() if record is None)
             connection.executemany("DELETE FROM records WHERE kind = ? AND key = ?", gone)
 
+    def blob_names(self) -> set[str]:
+        with self._connect() as connection:
+            return {name for (name,) in connection.execute("SELECT digest FROM blobs")}
+
     def keep_blobs(self, used: set[str]) -> None:
         with self._connect() as connection, connection:
-            unused = [row for row in connection.execute("SELECT digest FROM blobs") if row[0] not in used]
-            connection.executemany("DELETE FROM blobs WHERE digest = ?", unused)
+            connection.executemany("DELETE FROM blobs WHERE digest = ?", zip(self.blob_names() - used))
 
     def copy_to(self, path: Path) -> None:
         """A copy that fails its check replaces nothing."""
@@ -70,7 +74,8 @@ class Database:
 
     def restore(self) -> Path:
         """Put the backup in the project's place. Return where the old file was moved to."""
-        backup, restored = Database(self.path.with_name(BACKUP)), self.path.with_name("restored.sqlite")
+        backup = Database(self.path.with_name(BACKUP))
+        restored = self.path.with_name("restored.sqlite")
         if not backup.path.exists():
             raise LabelerError(f"There is no backup at {backup.path}.")
         backup.load()
@@ -83,7 +88,7 @@ class Database:
         return aside
 
     def _connect(self) -> "closing[sqlite3.Connection]":
-        return closing(sqlite3.connect(f"{self.path.absolute().as_uri()}?mode=rw", timeout=30, uri=True))
+        return closing(sqlite3.connect(f"{uri(self.path.absolute())}?mode=rw", timeout=30, uri=True))
 
     @contextmanager
     def _reading(self) -> Iterator[sqlite3.Connection]:
@@ -97,6 +102,11 @@ class Database:
                 f"{self.path} is damaged ({error}). It was left as it is. "
                 "`labeler restore FOLDER` puts the automatic backup in its place."
             ) from error
+
+
+def uri(path: PurePath) -> str:
+    """SQLite takes no host, so that of a Windows share goes into the path."""
+    return re.sub("^file://(?!/)", "file:////", path.as_uri())
 
 
 def _check(connection: sqlite3.Connection) -> None:

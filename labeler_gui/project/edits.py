@@ -26,7 +26,7 @@ def set_tags(project: Project, picture: int, tags: Iterable[int]) -> None:
         work = project.work(picture)
         if (wanted := tuple(dict.fromkeys(tags))) != work.tags:
             new = replace(work, tags=wanted)
-            project.put("work", picture, new if work.firm else unsettled(new))
+            project.put("work", picture, new if work.firm else new.unsettled())
 
 
 def retag(project: Project, pictures: Iterable[int], add: Iterable[int] = (), remove: Iterable[int] = ()) -> None:
@@ -73,7 +73,7 @@ def add_stamp(project: Project, picture: int, label: int, left: int, top: int, b
             work = replace(work, strokes=strokes, mask="" if strokes else work.base)
         if label != ERASE or work.stamps:
             work = replace(work, stamps=(*work.stamps, Stamp(label, left, top, project.store(masks.pack(bitmap)))))
-        project.put("work", picture, work if work.edited else unsettled(work))
+        project.put("work", picture, work if work.edited else work.unsettled())
 
 
 def approve(project: Project, picture: int, seen: Seen) -> None:
@@ -94,7 +94,7 @@ def take_mask(project: Project, picture: int, seen: Seen) -> None:
 def rerun(project: Project, picture: int) -> None:
     """Have the engine label the picture afresh, under the same clicks and strokes."""
     with project.change("Run again"):
-        project.put("work", picture, unsettled(project.work(picture)))
+        project.put("work", picture, project.work(picture).unsettled())
 
 
 def clear_edits(project: Project, picture: int) -> None:
@@ -115,19 +115,14 @@ def settle(project: Project, picture: int, asked: Work, mask: bytes) -> None:
             project.put("work", picture, replace(work, mask=name, base=work.base if work.strokes else name))
 
 
-def unsettled(work: Work) -> Work:
-    return replace(
-        work, base="", mask="", firm=False, approved=False, shape=work.shape if work.strokes or work.stamps else ()
-    )
-
-
 def _with_tags(project: Project, work: Work, labels: Iterable[int]) -> tuple[int, ...]:
-    added = (label for label in labels if label not in (ERASE, UNLABELLED, project.background))
+    classes = project.names.keys() - {project.background}
+    added = (label for label in labels if label in classes)
     return tuple(dict.fromkeys((*work.tags, *added)))
 
 
 def _cleared(work: Work) -> Work:
-    return unsettled(replace(work, strokes=(), stamps=()))
+    return replace(work, strokes=(), stamps=()).unsettled()
 
 
 def _begun(project: Project, picture: int, seen: Seen, label: int) -> Work:

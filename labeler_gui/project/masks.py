@@ -3,7 +3,7 @@
 import hashlib
 import struct
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 import numpy as np
 
@@ -29,6 +29,16 @@ def unpack(data: bytes) -> np.ndarray:
     """A read-only array."""
     height, width = shape(data)
     return np.frombuffer(zlib.decompress(data[_HEADER.size :], bufsize=height * width), np.uint8).reshape(height, width)
+
+
+def holding(mask: np.ndarray, labels: Iterable[int]) -> np.ndarray:
+    """Which pixels have one of these labels."""
+    return np.isin(np.arange(256), list(labels))[mask]
+
+
+def keeping(mask: np.ndarray, before: np.ndarray | None, locked: Collection[int]) -> np.ndarray:
+    """A new mask, in which the pixels of locked classes stay as they were."""
+    return np.where(holding(before, locked), before, mask) if locked and before is not None else mask
 
 
 def stamped(under: np.ndarray, stamps: Iterable[Stamp], blob: Callable[[str], bytes]) -> np.ndarray:

@@ -6,6 +6,7 @@ import threading
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,7 @@ class Project:
     def __init__(self, folder: Path, home: Path | None = None, holder: str | None = "a program") -> None:
         """With no `holder`, nothing is saved, and the project may be open elsewhere."""
         self.folder = folder.resolve()
-        self.root, self.home = location.locate(self.folder, home)
+        self.root, self.home = location.locate(self.folder, home, make=bool(holder))
         self.files: dict[int, File] = {}
         self.works: dict[int, Work] = {}
         self.classes: dict[int, Class] = {}
@@ -51,7 +52,9 @@ class Project:
             "option": self.options,
         }
         self._prefix = "".join(f"{part}/" for part in self.folder.relative_to(self.root).parts)
-        self._database, self._turn, self._holder = Database(self.home / NAME), threading.RLock(), holder
+        self._database = Database(self.home / NAME)
+        self._turn = threading.RLock()
+        self._holder = holder
         self._lock: BaseFileLock | None = None
         self._before: dict[Key, Any] | None = None
         self._blobs: dict[str, bytes] = {}  # not yet handed to the writer
@@ -107,6 +110,15 @@ class Project:
     @property
     def background(self) -> int | None:
         return self.label(BACKGROUND)
+
+    @property
+    def locked(self) -> tuple[int, ...]:
+        return tuple(label for label, entry in list(self.classes.items()) if entry.locked)
+
+    @property
+    def has_lessons(self) -> bool:
+        """Whether there is anything to learn from."""
+        return "library" in self.options or any(work.tags or work.edited for work in list(self.works.values()))
 
     @property
     def settings(self) -> Settings:
@@ -187,27 +199,45 @@ class Project:
         }
         self.order = sorted(keys, key=keys.__getitem__)
 
-    def save_as(self, home: Path) -> None:
-        """Carry on in another folder, with all that is saved so far and all that is not."""
+    def save_as(self, home: Path) -> list[int]:
+        """Carry on in another folder, with all that is saved so far and all that is not.
+
+        If the old file is gone, so are the masks that only it held. Their pictures are returned, and keep their tags.
+        """
         assert self.writer and self._lock and self._holder
-        if location.has_project(home):
+        if location.has_project(home := home.resolve()):
             raise LabelerError(f"{home} already holds a project. Choose another folder.")
-        with self._turn:
+        with self.change(None):
             try:
-                lock, database = location.hold(home, self._holder), Database(home / NAME)
+                lock = location.hold(home, self._holder)
+                database = Database(home / NAME)
+                pending = dict(self.writer.blobs)
                 if self._database.path.exists():
                     self._database.copy_to(database.path)
                 else:
                     database.create()
+                    self.undoable.clear()
+                    self.redoable.clear()
+                lost = self._drop_all_but(database.blob_names() | set(pending))
             except (OSError, sqlite3.Error) as error:
                 raise LabelerError(f"The project could not be saved in {home}: {error}.") from error
             self._lock.release()
+            location.note_move(self.root, self.home, home)
             self.home, self._lock, self.cache.folder = home, lock, home / "cache"
             self._database = self.writer.database = database
-            self.writer.put(
-                {(kind, key): record for kind, table in self._tables.items() for key, record in table.items()}, {}
-            )
+            records = {(kind, key): record for kind, table in self._tables.items() for key, record in table.items()}
+            self.writer.put(records, pending)
         self.flush()
+        return lost
+
+    def _drop_all_but(self, blobs: set[str]) -> list[int]:
+        for name in BLOB_OPTIONS:
+            if self.options.get(name) not in blobs:
+                self.put("option", name, None)
+        lost = [picture for picture, work in self.works.items() if not work.blobs <= blobs]
+        for picture in lost:
+            self.put("work", picture, replace(self.works[picture], stamps=()).unsettled())
+        return lost
 
     def _load(self) -> None:
         self._lock = location.hold(self.home, self._holder) if self._holder else None
@@ -222,7 +252,7 @@ class Project:
         if self._holder:
             used = {self.options.get(name, "") for name in BLOB_OPTIONS}
             for work in self.works.values():
-                used.update((work.base, work.mask), (stamp.bitmap for stamp in work.stamps))
+                used |= work.blobs
             with suppress(sqlite3.Error):  # blobs that only undo could reach; they can wait for another day
                 self._database.keep_blobs(used)
             self.writer = Writer(self._database)

@@ -1,7 +1,7 @@
 """The immutable records that a project is made of, and their stored form."""
 
 import json
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, dataclass, fields, replace
 from typing import Any, NamedTuple
 
 from ..names import UNLABELLED
@@ -75,8 +75,17 @@ class Work:
         return bool(self.strokes or self.stamps or self.firm)
 
     @property
+    def blobs(self) -> set[str]:
+        return {self.base, self.mask, *(stamp.bitmap for stamp in self.stamps)} - {""}
+
+    @property
     def state(self) -> str:
         return STATES[3 if self.approved else 2 if self.edited else bool(self.tags)]
+
+    def unsettled(self) -> "Work":
+        """The same edits, with no mask under them: the engine has to make one."""
+        shape = self.shape if self.strokes or self.stamps else ()
+        return replace(self, base="", mask="", firm=False, approved=False, shape=shape)
 
 
 NO_WORK = Work()

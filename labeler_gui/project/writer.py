@@ -56,8 +56,12 @@ class Writer:
         closing = behind = False
         while not closing:
             with self._state:
-                self._state.wait_for(lambda: self._asked > self._tried, _RETRY_SECONDS if self.error else None)
-                records, blobs, asked, closing = self._records, dict(self.blobs), self._asked, self._closing
+                due = _RETRY_SECONDS if self.error else self._next_backup - time.monotonic() if behind else None
+                self._state.wait_for(lambda: self._asked > self._tried, due)
+                records = self._records
+                blobs = dict(self.blobs)
+                asked = self._asked
+                closing = self._closing
                 self._records = {}
             error = self._write(records, blobs) if records or blobs else ""
             with self._state:

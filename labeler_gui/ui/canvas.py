@@ -139,10 +139,8 @@ class Canvas(QWidget):
             first = (
                 np.array([area.x() - self.origin.x() * ratio, area.y() - self.origin.y() * ratio]) + 0.5
             ) * steps - 0.5
-            (left, top), (right, bottom) = (
-                np.maximum(first - 1, 0).astype(int),
-                (first + steps * area.size().toTuple() + 3).astype(int),
-            )
+            (left, top) = np.maximum(first - 1, 0).astype(int)
+            (right, bottom) = (first + steps * area.size().toTuple() + 3).astype(int)
             matrix = np.column_stack([np.diag(steps), first - (left, top)])
             flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_NEAREST if steps[0] < 0.17 else cv2.INTER_LINEAR)
             pixels = cv2.warpAffine(
@@ -168,10 +166,8 @@ class Canvas(QWidget):
                 strict=True,
             )
         )
-        values, alpha = (
-            sampled(layer.values, rows, columns),
-            layer.palette[:, 3:] * max(self.opacity, layer.least_opacity),
-        )
+        values = sampled(layer.values, rows, columns)
+        alpha = layer.palette[:, 3:] * max(self.opacity, layer.least_opacity)
         table = np.hstack([layer.palette[:, 2::-1] * (alpha / 255), alpha]).astype(np.uint8, order="C").view(np.int32)
         pixels = cv2.LUT(values, table)
         if layer.outlined:

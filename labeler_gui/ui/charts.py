@@ -127,17 +127,18 @@ class Matrix(Chart):
     def __init__(self, title: str, named: bool = True) -> None:
         super().__init__(title)
         self.setMouseTracking(True)
-        self.values, self.rows, self.columns, self._named, self._grid = (
-            np.zeros((0, 0)),
-            list[str](),
-            list[str](),
-            named,
-            QRectF(),
-        )
+        self.values = np.zeros((0, 0))
+        self.rows = list[str]()
+        self.columns = list[str]()
+        self._named = named
+        self._grid = QRectF()
         self._format = ".2f"
 
     def set(self, values: np.ndarray, rows: Sequence[str], columns: Sequence[str], format: str = ".2f") -> None:
-        self.values, self.rows, self.columns, self._format = values, list(rows), list(columns), format
+        self.values = values
+        self.rows = list(rows)
+        self.columns = list(columns)
+        self._format = format
         self.setFixedHeight(self.line + (min(len(rows) * (self.line - 2), 520) + 66 if self._named else 62))
         self.update()
 

@@ -122,14 +122,12 @@ def choose_export(
     place, formats = QLineEdit(), choice(suggest, zip(FORMATS.values(), FORMATS, strict=True))
     formats.setCurrentIndex(max(formats.findData(format), 0))
     suggest()
-    suggested, form = (
-        having(
-            QCheckBox(f"Also the suggested masks of the other {others:,}"),
-            checked=not approved,
-            enabled=bool(others),
-        ),
-        QFormLayout(),
+    suggested = having(
+        QCheckBox(f"Also the suggested masks of the other {others:,}"),
+        checked=not approved,
+        enabled=bool(others),
     )
+    form = QFormLayout()
     form.addRow("Format", formats)
     form.addRow("Folder", row(place, button("Choose…", browse)))
     form.addRow("Masks", caption(f"{approved:,} approved"))

@@ -32,7 +32,8 @@ class Easel(QWidget):
         self.canvas.tool = self.tool
         self.canvas.setCursor(Qt.CursorShape.CrossCursor)
         self.canvas.marks = [partial(mark, self.canvas, lens) for mark in (marks.strokes, marks.legend, marks.arrows)]
-        self._step, self._titles = clipped(caption(dim=True)), (clipped(caption()), clipped(caption()))
+        self._step = clipped(caption(dim=True))
+        self._titles = (clipped(caption()), clipped(caption()))
         self.opacity = having(
             QSlider(Qt.Orientation.Horizontal),
             maximum=100,
@@ -95,8 +96,8 @@ class Easel(QWidget):
     def _draw(self) -> None:
         lens, project = self.lens, self.session.project
         self.canvas.layers = [layer for layer in (lens.layer(), self._highlights(), self.tool.preview) if layer]
-        self.canvas.message = self._problem() or "No pictures here. Add some to the folder and press F5." * (
-            not self.session.rows
+        self.canvas.message = self._problem() or (
+            "No pictures here. Add some to the folder and press F5." if not self.session.rows else ""
         )
         self.canvas.opacity = self.twin.opacity = self.opacity.value() / 100
         self.stages.button(list(STAGES).index(lens.stage)).setChecked(True)
@@ -154,8 +155,8 @@ class Easel(QWidget):
         frame, trace = self.lens.frame, self.viewer.trace
         if not frame:
             return "Looking at the picture…" if self.viewer.engine.busy and self.session.work.tags else ""
-        parts = [frame.title] * (not self.lens.is_final or self.viewer.engine.busy)
-        parts += ["Provisional, while the collection is learned"] * self.viewer.provisional
+        parts = [frame.title] if not self.lens.is_final or self.viewer.engine.busy else []
+        parts += ["Provisional, while the collection is learned"] if self.viewer.provisional else []
         if (belief := frame.step.context) is not None and len(belief) > 1 and trace and trace.model.contexts:
             ranked = [index for index in np.argsort(-belief)[:2] if belief[index] > 0.05]
             parts += [
@@ -166,7 +167,8 @@ class Easel(QWidget):
     def _point(self, point: QPointF | None) -> None:
         pixel, overlay = point and self.tool.pixel(point), self.viewer.overlay
         if not pixel:
-            self.canvas.update() if point is None else None
+            if point is None:
+                self.canvas.update()
             return self.pointed.emit("")
         mask = overlay.mask if overlay and self.lens.is_final else self.lens.frame.winners if self.lens.frame else None
         assert self.canvas.pyramid

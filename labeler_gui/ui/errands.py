@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from ..jobs import concepts, exporting, importing, library, opening, splits, tagging
+from ..jobs import concepts, exporting, importing, library, merging, opening, splits, tagging
 from ..jobs.labelling import Labeller, approve_all
 from ..jobs.plan import Plan
 from ..jobs.progress import Job, Progress, counted
@@ -28,19 +28,15 @@ def call(title: str, function: Callable[..., Any], *arguments: object) -> Job[An
 
 class Errands:
     def __init__(self, parent: QWidget, viewer: Viewer, tasks: Tasks) -> None:
-        self.parent, self.viewer, self.tasks, self.session, self.project = (
-            parent,
-            viewer,
-            tasks,
-            viewer.session,
-            viewer.project,
-        )
+        self.parent = parent
+        self.viewer = viewer
+        self.tasks = tasks
+        self.session = viewer.session
+        self.project = viewer.project
 
     def label_all(self) -> None:
         labeller, pictures = self.tasks.labeller(), self.project.included()
-        if not (
-            self.project.options.get("library") or any(work.tags or work.edited for work in self.project.works.values())
-        ):
+        if not self.project.has_lessons:
             return self._say("Tag at least one picture first.")
         return self.tasks.start(
             "Labelling",
@@ -54,9 +50,11 @@ class Errands:
 
     def approve_selected(self) -> None:
         labeller, pictures = self.tasks.labeller(), list(self.session.targets)
+        current, seen = self.session.current, self.viewer.seen()
+        on_screen = {current: seen} if current is not None and seen and seen.mask else {}
         self.tasks.start(
             "Approving",
-            approve_all(labeller, pictures),
+            approve_all(labeller, pictures, on_screen),
             lambda count: self._report("Approved", exporting.Report(count, labeller.failures)),
         )
 
@@ -138,7 +136,7 @@ class Errands:
 
     def merge(self) -> None:
         if folder := self._folder("The other annotator's folder"):
-            self._review(importing.plan_merge(self.project, folder))
+            self._review(merging.plan_merge(self.project, folder))
 
     def split(self) -> None:
         def report(counts: dict[str, int]) -> None:
@@ -189,15 +187,16 @@ class Errands:
         )
 
     def save_elsewhere(self) -> None:
+        def report(lost: list[int]) -> None:
+            self.session.rehomed.emit()
+            lines = [f"The project is now in {self.project.home}."]
+            if lost:
+                lines.append(f"The old file is gone, and with it the masks of {counted(len(lost), 'picture')}.")
+                lines += ["If it comes back, File ▸ Merge brings them in.", *map(self.project.name, lost)]
+            self.session.told.emit("\n".join(lines), bool(lost))
+
         if folder := self._folder("Keep the project in"):
-            self._call(
-                "Saving",
-                self.project.save_as,
-                folder,
-                done=lambda _: self._say(
-                    f"The project is now in {folder}. It is under Recent, and `--project` opens it."
-                ),
-            )
+            self._call("Saving", self.project.save_as, folder, done=report)
 
     def _review(self, planning: Job[Plan]) -> None:
         def planned() -> Job[tuple[Plan, list[str]]]:
@@ -221,7 +220,11 @@ class Errands:
     def _report(self, verb: str, report: exporting.Report, more: str = "") -> None:
         failed = [f"{self.project.name(picture)}: {cause}" for picture, cause in report.failures.items()]
         losses = [f"{loss} ({counted(count, 'picture')})" for loss, count in report.losses.items()]
-        head = f"{verb} {counted(report.written, 'picture')}" + f"; {len(failed):,} failed" * bool(failed) + f". {more}"
+        head = (
+            f"{verb} {counted(report.written, 'picture')}"
+            + (f"; {len(failed):,} failed" if failed else "")
+            + f". {more}"
+        )
         self.session.told.emit("\n".join([head, *losses, *failed]), bool(failed))
 
     def _say(self, text: str) -> None:

@@ -13,7 +13,8 @@ class Filters(QWidget):
 
     def __init__(self, session: Session, short: bool) -> None:
         super().__init__()
-        self.session, self.name = session, having(QLineEdit(), placeholderText="Name", clearButtonEnabled=True)
+        self.session = session
+        self.name = having(QLineEdit(), placeholderText="Name", clearButtonEnabled=True)
         self.boxes = {
             field: choice(lambda field=field: self._choose(field))  # type: ignore[misc]
             for field in (("state",) if short else ("tag", "state", "context", "confidence", "order"))

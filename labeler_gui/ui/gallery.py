@@ -22,12 +22,10 @@ class Gallery(QWidget):
     def __init__(self, session: Session, thumbnails: Thumbnails, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self.session, self._lane = session, session.lane("crops")
-        self.grid, self.filters, self.kind, self._count = (
-            PictureList(session, thumbnails, grid=True),
-            Filters(session, short=False),
-            choice(self._show),
-            caption(dim=True),
-        )
+        self.grid = PictureList(session, thumbnails, grid=True)
+        self.filters = Filters(session, short=False)
+        self.kind = choice(self._show)
+        self._count = caption(dim=True)
         self.kind.setMinimumContentsLength(16)
         buttons = (tool(actions[name], text=True) for name in ("approve_selected", "exclude", "flag", "similar"))
         self.setLayout(
@@ -48,8 +46,10 @@ class Gallery(QWidget):
                 *((f"Regions of {name}", label) for label, name in session.project.names.items()),
             ],
         )
-        chosen = f"{len(session.selection):,} of " * (len(session.selection) > 1)
-        self._count.setText(f"{chosen}{len(self.grid.pictures):,}" + ", least typical first" * bool(self.grid.crops))
+        chosen = f"{len(session.selection):,} of " if len(session.selection) > 1 else ""
+        self._count.setText(
+            f"{chosen}{len(self.grid.pictures):,}" + (", least typical first" if self.grid.crops else "")
+        )
 
     def _show(self) -> None:
         self._lane.cancel()

@@ -55,7 +55,7 @@ class Actions(dict[str, QAction]):
     def _bind(self, name: str, key: str) -> None:
         action = self[name]
         action.setShortcuts([QKeySequence(text) for text in dict.fromkeys((key, key.replace("Return", "Enter")))])
-        action.setToolTip(action.text().rstrip("…") + f" ({_shown(action)})" * bool(key))
+        action.setToolTip(action.text().rstrip("…") + (f" ({_shown(action)})" if key else ""))
 
 
 class KeySheet(QDialog):
@@ -63,11 +63,9 @@ class KeySheet(QDialog):
         super().__init__(parent)
         having(self, windowTitle="Keys")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._actions, self.list, self.editor = (
-            actions,
-            table(["Action", "Key"]),
-            having(QKeySequenceEdit(), maximumSequenceLength=1),
-        )
+        self._actions = actions
+        self.list = table(["Action", "Key"])
+        self.editor = having(QKeySequenceEdit(), maximumSequenceLength=1)
         self._names = sorted(actions, key=lambda name: actions[name].shortcut().isEmpty())
         self.list.addTopLevelItems([QTreeWidgetItem([actions[name].text().rstrip("…")]) for name in self._names])
         self.list.itemClicked.connect(lambda: self.editor.setFocus())

@@ -8,6 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from ..errors import LabelerError
 from ..jobs.progress import explained
 
 Work = Generator[Any, None, Any]
@@ -52,7 +53,7 @@ class Lane:
         work: Work,
         on_yield: Callable[[Any], object] = _ignore,
         on_return: Callable[[Any], object] = _ignore,
-        on_error: Callable[[str], object] = _ignore,
+        on_error: Callable[[LabelerError], object] = _ignore,
     ) -> None:
         self.cancel()
         self.busy = True
@@ -84,7 +85,8 @@ class Lane:
         except StopIteration as end:
             self._post(self._answer, generation, on_return, end.value, True)
         except Exception as error:
-            self._post(self._answer, generation, on_error, explained(error, self._name), True)
+            told = error if isinstance(error, LabelerError) else LabelerError(explained(error, self._name))
+            self._post(self._answer, generation, on_error, told, True)
 
     def _answer(self, generation: int, handler: Callable[[Any], object], value: object, is_last: bool) -> None:
         if generation == self._generation:

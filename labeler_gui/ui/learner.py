@@ -5,6 +5,7 @@ from contextlib import closing
 
 from PySide6.QtCore import QObject, Signal
 
+from ..errors import LabelerError
 from ..jobs.labelling import Labeller
 from ..jobs.learning import latest
 from ..jobs.progress import Job, Progress
@@ -23,7 +24,10 @@ class Learner(QObject):
     def __init__(self, session: Session, *gives_way_to: Lane) -> None:
         super().__init__()
         self.session, self.lane = session, session.lane("learner", *gives_way_to)
-        self._settings, self._behind, self._recalled, self.paused = session.project.settings, False, False, False
+        self._settings = session.project.settings
+        self._behind = False
+        self._recalled = False
+        self.paused = False
         self.wake = session.debounced(500, self._wake)
         session.changed.connect(self.wake)
         session.moved.connect(self.wake)
@@ -94,6 +98,6 @@ class Learner(QObject):
         if self._behind:
             self._wake()
 
-    def _fail(self, cause: str) -> None:
+    def _fail(self, error: LabelerError) -> None:
         self.progressed.emit(None)
-        self.session.told.emit(cause, True)
+        self.session.failed.emit(error)

@@ -130,7 +130,10 @@ class Lens(QObject):
             self._truth_lane.start(once(truth.mask, self.session.current), on_return=self._take_truth)
 
     def layer(self) -> Layer | None:
-        viewer, trace, index, classes = self.viewer, self.viewer.trace, self.index, self.session.project.classes
+        viewer = self.viewer
+        trace = self.viewer.trace
+        index = self.index
+        classes = self.session.project.classes
         if self.stage in ("picture", "patches"):
             return trace.segmentation() if trace and self.stage == "patches" else None
         mask = viewer.sketch if viewer.sketch is not None else viewer.overlay.mask if viewer.overlay else None

@@ -66,10 +66,8 @@ def arrows(canvas: Canvas, lens: Lens, painter: QPainter) -> None:
     ]
     captions: dict[tuple[str, int], QRectF] = {}
     for neighbour in explain(trace, lens.index, lens.patch, names).neighbours:
-        line, colour = (
-            QLineF(centres[neighbour.patch], centres[lens.patch]),
-            QColor(GOOD if neighbour.weight > 0 else BAD),
-        )
+        line = QLineF(centres[neighbour.patch], centres[lens.patch])
+        colour = QColor(GOOD if neighbour.weight > 0 else BAD)
         line.setLength(max(line.length() - 10, 1))
         angles = (math.radians(line.angle()) + turn for turn in (0.4, -0.4))
         head = QPolygonF(

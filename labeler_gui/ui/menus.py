@@ -34,14 +34,12 @@ _TAG_SOURCES = {
 
 
 def add_commands(bench: "Workbench") -> None:
-    add, session, errands, review, lens, easel = (
-        bench.commands.add,
-        bench.session,
-        bench.errands,
-        bench.review,
-        bench.lens,
-        bench.easel,
-    )
+    add = bench.commands.add
+    session = bench.session
+    errands = bench.errands
+    review = bench.review
+    lens = bench.lens
+    easel = bench.easel
     canvas, actions = easel.canvas, bench.commands
 
     def switch_refinement() -> None:
@@ -182,7 +180,7 @@ def add_commands(bench: "Workbench") -> None:
         ],
     )
     view.addSeparator()
-    bench.panel_menu = view.addMenu("Panels")
+    view.addMenu(bench.panel_menu)
     view.addMenu("Theme").addActions(
         [add(f"theme_{name}", f"{name.capitalize()} theme", partial(set_theme, name)) for name in THEMES]
     )
@@ -210,11 +208,9 @@ def add_commands(bench: "Workbench") -> None:
 
 def add_tool_bars(bench: "Workbench") -> QToolBar:
     """Return the bar of the canvas tools."""
-    actions, top, side = (
-        bench.commands,
-        having(QToolBar("Main"), objectName="main", movable=False),
-        having(QToolBar("Tools"), movable=False),
-    )
+    actions = bench.commands
+    top = having(QToolBar("Main"), objectName="main", movable=False)
+    side = having(QToolBar("Tools"), movable=False)
     for name in ("annotate", "debug", "curate"):
         top.addWidget(tool(actions[name], text=True))
     top.addSeparator()

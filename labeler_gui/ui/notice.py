@@ -51,7 +51,8 @@ class Notice(QFrame):
         """An error stays until it is closed."""
         lines, colour = text.splitlines(), BAD if is_error else ACCENT
         self.text.setText(
-            "\n".join(lines[:_LINES])[:_LETTERS] + f"\n… and {len(lines) - _LINES:,} more" * (len(lines) > _LINES)
+            "\n".join(lines[:_LINES])[:_LETTERS]
+            + (f"\n… and {len(lines) - _LINES:,} more" if len(lines) > _LINES else "")
         )
         self.setStyleSheet(f"#notice {{ background: palette(base); border: 2px solid {colour}; border-radius: 6px }}")
         while (item := self._buttons.takeAt(0)) and (old := item.widget()):

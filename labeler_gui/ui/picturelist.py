@@ -57,7 +57,9 @@ class PictureList(QListView):
         return QSize(235, 400)
 
     def show_rows(self, pictures: Sequence[int] | None = None, crops: Sequence[Crop] = ()) -> None:
-        self.pictures, self.crops, self._following = self.session.rows if pictures is None else pictures, crops, True
+        self.pictures = self.session.rows if pictures is None else pictures
+        self.crops = crops
+        self._following = True
         self._rows.setStringList([""] * len(self.pictures))
         self._following = False
         self._follow()
@@ -74,7 +76,7 @@ class PictureList(QListView):
     def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)
         if current.isValid() and not self._following:
-            self.session.go(self.pictures[current.row()])
+            self.session.go(self.pictures[current.row()], keep_selection=True)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -101,7 +103,9 @@ class _Cell(QStyledItemDelegate):
         return _CELL if self._view.grid else _ROW
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        view, cell, line = self._view, option.rect.adjusted(2, 1, -2, -1), option.fontMetrics.height()
+        view = self._view
+        cell = option.rect.adjusted(2, 1, -2, -1)
+        line = option.fontMetrics.height()
         picture, project = view.pictures[index.row()], view.session.project
         painter.save()
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
@@ -160,6 +164,10 @@ def _state(session: Session, picture: int) -> tuple[str, str]:
         if file.changed
         else ""
     )
-    words = [trouble or ("excluded" if work.excluded else work.state), "⚑ flagged" * work.flagged, work.split]
-    words += ["a tag has no pixels"] * bool(session.unplaced(picture))
+    words = [
+        trouble or ("excluded" if work.excluded else work.state),
+        ("⚑ flagged" if work.flagged else ""),
+        work.split,
+    ]
+    words += ["a tag has no pixels"] if session.unplaced(picture) else []
     return "  ".join(filter(None, words)), BAD if trouble or work.flagged else STATE_COLOURS[work.state]

@@ -1,6 +1,5 @@
 """The commands that act on the current picture or the selection."""
 
-from ..jobs.browsing import review_queue
 from ..project import edits
 from .viewer import Viewer
 
@@ -43,12 +42,8 @@ class Review:
         if current is None or not (seen and seen.mask):
             return session.told.emit("There is no mask to approve yet. Type what is in the picture first.", False)
         edits.approve(self.project, current, seen)
-        following = self.viewer.next_up
-        if following is None or self.project.work(following).approved or self.project.work(following).excluded:
-            following = next(iter(review_queue(self.project, session.rows, session.summaries, current)), None)
-        if following is None:
+        if (following := self.viewer.ahead.next_to_review()) is None:
             return session.told.emit("Every picture in the list is approved. Ctrl+E exports the masks.", False)
-        session.select([])
         return session.go(following)
 
     def _keep_class_useful(self) -> None:

@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from ..errors import LabelerError
 from ..jobs.browsing import Query
 from ..jobs.evaluation import Truth
+from ..jobs.findings import MissingTag
 from ..jobs.learning import Learned
 from ..jobs.results import Result, Summary
 from ..names import UNLABELLED
@@ -34,7 +35,9 @@ class Session(QObject):
     suggestions_changed = Signal()  # for the current picture
     relearned = Signal()
     saved = Signal()
+    rehomed = Signal()
     told = Signal(str, bool)  # a message, and whether it is an error
+    failed = Signal(object)  # a `LabelerError` that ended some work
 
     def __init__(self, project: Project) -> None:
         super().__init__()
@@ -52,6 +55,7 @@ class Session(QObject):
         self.truth: Truth | None = None
         self.lanes: list[Lane] = []
         self._listing, self._fresh = self.lane("listing"), list[int]()
+        self._receiving = threading.Lock()
         self.relist = self.debounced(200, self._list)
         project.listener = self._heard
         if project.writer:
@@ -81,15 +85,16 @@ class Session(QObject):
         for lane in self.lanes:
             lane.cancel()
 
-    def go(self, picture: int | None) -> None:
+    def go(self, picture: int | None, keep_selection: bool = False) -> None:
         if picture != self.current:
+            if not keep_selection:
+                self.select([])
             self.previous, self.current = self.current, picture
             self.moved.emit()
 
     def step(self, by: int) -> None:
         if self.rows:
             row = self.row() if self.current is not None else None
-            self.select([])
             self.go(self.rows[0 if row is None else min(max(row + by, 0), len(self.rows) - 1)])
 
     def row(self) -> int | None:
@@ -114,12 +119,13 @@ class Session(QObject):
 
     def suggested(self) -> tuple[int, ...]:
         """Tags to offer for the current picture."""
-        summary, work = None if self.current is None else self.summaries.get(self.current), self.work
+        summary = None if self.current is None else self.summaries.get(self.current)
+        work = self.work
         if not summary or work.approved or (work.tags and not summary.tags):
             return ()
         known = self.project.names.keys() - {self.project.background, *work.tags}
         return tuple(
-            label for label in summary.suggested() if label in known and f"missing_tags {label}" not in work.dismissed
+            label for label in summary.suggested() if label in known and not MissingTag.dismissed_in(work, label)
         )
 
     def unplaced(self, picture: int) -> tuple[int, ...]:
@@ -137,9 +143,10 @@ class Session(QObject):
         if self.summaries.get(picture) == result.summary:
             return
         self.summaries[picture] = result.summary
-        self._fresh.append(picture)
-        if len(self._fresh) == 1:
-            self.post(self._announce)
+        with self._receiving:
+            self._fresh.append(picture)
+            if len(self._fresh) == 1:
+                self.post(self._announce)
 
     def adopt(self, learned: Learned | None) -> None:
         if learned and learned is not self.learned:
@@ -155,7 +162,8 @@ class Session(QObject):
             self.told.emit(str(error), True)
 
     def _announce(self) -> None:
-        fresh, self._fresh = self._fresh, []
+        with self._receiving:
+            fresh, self._fresh = self._fresh, []
         self.summarised.emit(fresh)
         if self.current in fresh:
             self.suggestions_changed.emit()

@@ -149,13 +149,14 @@ class Shell(QWidget):
         self.welcome.hide()
         self._layout.addWidget(self.bench, 1)
         self.setWindowTitle(f"{project.folder.name} – Labeler")
-        self.remember(project.folder, home and project.home)
+        self._remember(project.folder, home and project.home)
+        self.bench.session.rehomed.connect(lambda: self._remember(project.root, project.home))
 
-    def _fail(self, cause: str) -> None:
+    def _fail(self, error: LabelerError) -> None:
         self.welcome.status.clear()
-        self.notice.tell(cause, True)
+        self.notice.tell(str(error), True)
 
-    def remember(self, folder: Path, home: Path | None) -> None:
+    def _remember(self, folder: Path, home: Path | None) -> None:
         recent = [(folder, home), *(entry for entry in self._recent() if entry[0] != folder)][:_RECENT]
         preferences().setValue("recent", json.dumps(recent, default=str))
 

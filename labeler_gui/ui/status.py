@@ -19,13 +19,11 @@ class Status(QStatusBar):
         super().__init__()
         having(self, sizeGripEnabled=False)
         self._easel, self.session, self._progress = easel, easel.session, ""
-        self.hint, self.pointer, self.background, self.place, self.saved = (
-            clipped(caption(dim=True)),
-            caption(),
-            caption(dim=True),
-            caption(),
-            caption(dim=True),
-        )
+        self.hint = clipped(caption(dim=True))
+        self.pointer = caption()
+        self.background = caption(dim=True)
+        self.place = caption()
+        self.saved = caption(dim=True)
         self.addWidget(self.hint, 1)
         for widget in (self.pointer, self.background, tasks, self.place, self.saved):
             widget.setContentsMargins(6, 0, 6, 0)
@@ -45,12 +43,12 @@ class Status(QStatusBar):
         session, viewer, writer = self.session, self._easel.viewer, self.session.project.writer
         row, frames = session.row(), viewer.frames
         notes = [
-            f"This file has {frames} frames, and the first is shown." * (frames > 1),
+            (f"This file has {frames} frames, and the first is shown." if frames > 1 else ""),
             self._easel.tool.hint if self._easel.isVisibleTo(self.window()) else _GALLERY,
         ]
         self.hint.setText(" ".join(notes).strip())
         self.place.setText(f"{'–' if row is None else f'{row + 1:,}'} of {len(session.rows):,}")
         if writer:
             self.saved.setText("Not saved" if writer.error else "Saved" if writer.saved else "Saving…")
-            if (style := f"color: {BAD}" * bool(writer.error)) != self.saved.styleSheet():
+            if (style := (f"color: {BAD}" if writer.error else "")) != self.saved.styleSheet():
                 self.saved.setStyleSheet(style)

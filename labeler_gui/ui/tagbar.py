@@ -79,7 +79,8 @@ class Chip(QAbstractButton):
     def __init__(self, parent: QWidget, name: str, colour: str, digit: str, ghost: bool, chosen: bool) -> None:
         super().__init__(parent)
         having(self, focusPolicy=Qt.FocusPolicy.NoFocus, cursor=Qt.CursorShape.PointingHandCursor, accessibleName=name)
-        self.name, self.ghost = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 200), ghost
+        self.name = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 200)
+        self.ghost = ghost
         self._colour, self._digit, self._chosen = QColor(colour), digit, chosen
         self.resize(self.fontMetrics().horizontalAdvance(self.name) + _HEIGHT + _CROSS + 6, _HEIGHT)
 
@@ -164,7 +165,8 @@ class TagBar(QWidget):
 
     def _draw(self, *_: object) -> None:
         session, project, targets = self.session, self.project, self.session.targets
-        counts, digits = Counter(tag for picture in targets for tag in project.work(picture).tags), session.numbered()
+        counts = Counter(tag for picture in targets for tag in project.work(picture).tags)
+        digits = session.numbered()
         ghosts = session.suggested() if len(targets) == 1 else ()
         wanted = [
             (
@@ -173,7 +175,7 @@ class TagBar(QWidget):
                 + (
                     f" ({counts[label]:,})"
                     if len(targets) > 1
-                    else " (no pixels)" * (label in session.unplaced(targets[0]))
+                    else (" (no pixels)" if label in session.unplaced(targets[0]) else "")
                 ),
                 project.classes[label].colour,
                 str(digits.index(label)) if label in digits else "",
@@ -205,7 +207,7 @@ class TagBar(QWidget):
         self._arrange()
 
     def _pick(self, label: int, add: bool) -> None:
-        edits.retag(self.project, self.session.targets, [label] * add)
+        edits.retag(self.project, self.session.targets, [label] if add else [])
         self.session.choose(label)
 
     def _arrange(self) -> None:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
+from ..errors import LabelerError
 from ..jobs.labelling import Labeller
 from ..jobs.progress import Job, Progress
 from .lane import Lane
@@ -39,11 +40,9 @@ class Tasks(QWidget):
         super().__init__()
         having(self, visible=False)
         self.session, self.lane = session, session.lane("task", *gives_way_to)
-        self.text, self._bar, self.cancel_button = (
-            caption(),
-            having(QProgressBar(), textVisible=False, maximum=1000),
-            button("Cancel", self.cancel),
-        )
+        self.text = caption()
+        self._bar = having(QProgressBar(), textVisible=False, maximum=1000)
+        self.cancel_button = button("Cancel", self.cancel)
         self._bar.setFixedSize(140, 10)
         self._stage, self._since, self._from = "", 0.0, 0.0
         self._labeller: Labeller | None = None
@@ -51,9 +50,11 @@ class Tasks(QWidget):
 
     def labeller(self) -> Labeller:
         """For the next task. It starts from the window's model, and the window takes what it learns."""
-        self._labeller = Labeller(self.session.project)
-        self._labeller.learned, self._labeller.listener = self.session.learned, self.session.receive
-        return self._labeller
+        labeller = Labeller(self.session.project)
+        labeller.learned, labeller.listener = self.session.learned, self.session.receive
+        if not self.lane.busy:  # or else the task will be refused
+            self._labeller = labeller
+        return labeller
 
     def start(self, title: str, job: Job[T], done: Callable[[T], object] = lambda result: None) -> None:
         if self.lane.busy:
@@ -77,7 +78,7 @@ class Tasks(QWidget):
         share, now = progress.done / max(progress.total, 1), time.monotonic()
         if progress.stage != self._stage:
             self._stage, self._since, self._from = progress.stage, now, share
-        text = progress.stage + f" {progress.done:,.0f} of {progress.total:,.0f}" * (progress.total > 1)
+        text = progress.stage + (f" {progress.done:,.0f} of {progress.total:,.0f}" if progress.total > 1 else "")
         if now - self._since > 1 and share > self._from:
             left = (now - self._since) * (1 - share) / (share - self._from)
             text += f", {left:.0f} s left" if left < 90 else f", {left / 60:.0f} min left"
@@ -92,6 +93,6 @@ class Tasks(QWidget):
         self.hide()
         self.running.emit(False)
 
-    def _fail(self, cause: str) -> None:
+    def _fail(self, error: LabelerError) -> None:
         self._end()
-        self.session.told.emit(cause, True)
+        self.session.failed.emit(error)

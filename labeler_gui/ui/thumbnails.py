@@ -34,7 +34,9 @@ class Thumbnails(QObject):
 
     def __init__(self, session: Session, *gives_way_to: Lane) -> None:
         super().__init__()
-        self.session, self.project, self._lane = session, session.project, session.lane("thumbnails", *gives_way_to)
+        self.session = session
+        self.project = session.project
+        self._lane = session.lane("thumbnails", *gives_way_to)
         self._images: OrderedDict[Thumb, QImage | None] = OrderedDict()
         self._fresh: set[Thumb] = set()
         self._wanted: list[Thumb] = []

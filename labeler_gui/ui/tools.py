@@ -13,7 +13,6 @@ from ..project import edits, masks
 from ..project.records import ERASE, Stroke
 from .canvas import Canvas
 from .lens import Lens
-from .viewer import blank
 
 _CLOSE = 8  # screen pixels
 
@@ -24,13 +23,11 @@ class Tool:
     title, icon, hint = "", "", ""
 
     def __init__(self, canvas: Canvas, lens: Lens) -> None:
-        self.canvas, self.lens, self.viewer, self.session, self.project = (
-            canvas,
-            lens,
-            lens.viewer,
-            lens.session,
-            lens.session.project,
-        )
+        self.canvas = canvas
+        self.lens = lens
+        self.viewer = lens.viewer
+        self.session = lens.session
+        self.project = lens.session.project
         self.label = UNLABELLED
         self.points: list[QPointF] = []
         self.preview: Layer | None = None
@@ -77,12 +74,9 @@ class Tool:
 
     def paint(self, region: Region) -> Region:
         """Show an exact edit at once. Return the part of it that no lock forbids."""
-        assert self.viewer.pyramid
-        if not (overlay := self.viewer.overlay):
-            overlay = self.viewer.overlay = blank(self.viewer.pyramid, max(self.project.classes, default=0) + 1)
-            self.viewer.masked.emit()
-        if locked := [label for label, entry in self.project.classes.items() if entry.locked]:
-            region = region._replace(bitmap=region.bitmap & ~np.isin(np.arange(256), locked)[overlay.mask[region.box]])
+        overlay = self.viewer.paintable()
+        if locked := self.project.locked:
+            region = region._replace(bitmap=region.bitmap & ~masks.holding(overlay.mask[region.box], locked))
         masks.paint(overlay.mask, overlay.under, self.label, *region)
         self.canvas.repaint_around(QRectF(region.left, region.top, *region.bitmap.shape[::-1]))
         return region
@@ -99,7 +93,9 @@ class Tool:
 
 
 class Smart(Tool):
-    title, icon, hint = "Smart click", "auto-fix", "Click or scribble on what is wrong. Right-click for background."
+    title = "Smart click"
+    icon = "auto-fix"
+    hint = "Click or scribble on what is wrong. Right-click for background."
 
     def begin(self, point: QPointF, event: QMouseEvent) -> None:
         if self.label == UNLABELLED:
@@ -181,7 +177,8 @@ class PatchFill(Tool):
         under = {patch_at(self.lens, point)} - {None}
         patches = self._patches | under if self.points else under
         if self.viewer.trace and (patches != self._patches or not self.preview):
-            self._patches, palette = {patch for patch in patches if patch is not None}, np.zeros((256, 4), np.uint8)
+            self._patches = {patch for patch in patches if patch is not None}
+            palette = np.zeros((256, 4), np.uint8)
             palette[1] = class_palette(self.project.classes)[self.label if self.points else self.session.label]
             chosen = np.isin(np.arange(256), list(self._patches)).astype(np.uint8)
             self.preview = Layer(cv2.LUT(self.viewer.trace.patches, chosen), palette, True, 0.6)
@@ -194,7 +191,9 @@ class PatchFill(Tool):
 
 
 class RegionFill(Tool):
-    title, icon, hint = "Region fill", "format-color-fill", "Click a region to give all of it the chosen class."
+    title = "Region fill"
+    icon = "format-color-fill"
+    hint = "Click a region to give all of it the chosen class."
 
     def begin(self, point: QPointF, event: QMouseEvent) -> None:
         if self.viewer.overlay and (pixel := self.pixel(point)):
@@ -211,11 +210,9 @@ class RegionFill(Tool):
 
 
 class Polygon(Tool):
-    title, icon, hint = (
-        "Polygon",
-        "vector-polygon",
-        "Click the corners. Enter or the first corner closes it, Backspace takes one back.",
-    )
+    title = "Polygon"
+    icon = "vector-polygon"
+    hint = "Click the corners. Enter or the first corner closes it, Backspace takes one back."
 
     def __init__(self, canvas: Canvas, lens: Lens) -> None:
         super().__init__(canvas, lens)
@@ -270,7 +267,8 @@ TOOLS: dict[str, type[Tool]] = {
 def patch_at(lens: Lens, point: QPointF) -> int | None:
     if not (lens.viewer.trace and lens.viewer.pyramid):
         return None
-    patches, where = lens.viewer.trace.patches, np.array([point.y(), point.x()]) / lens.viewer.pyramid.shape
+    patches = lens.viewer.trace.patches
+    where = np.array([point.y(), point.x()]) / lens.viewer.pyramid.shape
     return int(patches[tuple((where * patches.shape).astype(int))]) if ((where >= 0) & (where < 1)).all() else None
 
 

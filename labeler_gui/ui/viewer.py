@@ -1,7 +1,6 @@
 """The picture on screen: it is loaded, run through the engine, and kept in step with the project."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,25 +8,39 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from ..errors import LabelerError
-from ..jobs.browsing import review_queue
 from ..jobs.learning import Learned
 from ..jobs.live import Finished, Sketch
 from ..jobs.results import Result
 from ..jobs.trace import Trace
 from ..names import UNLABELLED
 from ..project import edits
-from ..project.records import Work
+from ..project.records import Stamp, Work
+from .ahead import LookAhead
 from .lane import Work as LaneWork
 from .lane import once
 from .loading import Loaded, Loader, Overlay, Pyramid
 from .session import Session
 
 
-class _Question(NamedTuple):
+class _Tags(NamedTuple):
+    """What a picture may be labelled with. When it changes, the mask on screen no longer holds."""
+
     tags: tuple[int, ...]
     background: int | None
     aliases: bytes
-    others: tuple[object, ...]
+
+
+class _Question(NamedTuple):
+    allowed: _Tags
+    rest: tuple[object, ...]  # all else that the engine's answer depends on
+
+
+class _Drawn(NamedTuple):
+    """What the overlay was made from."""
+
+    mask: str
+    stamps: tuple[Stamp, ...]
+    aliases: bytes
 
 
 class Viewer(QObject):
@@ -36,29 +49,25 @@ class Viewer(QObject):
     pictured = Signal()
     masked = Signal()
     traced = Signal()
-    failed = Signal(str)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session, self.project, self._loader = session, session.project, Loader(session.project)
-        self._loading, self._masking, self.engine = (
-            session.lane("loading"),
-            session.lane("masking"),
-            session.lane("engine"),
-        )
+        self._loading = session.lane("loading")
+        self._masking = session.lane("masking")
+        self.engine = session.lane("engine")
         self.lanes = self._loading, self._masking, self.engine
-        self._ahead = session.lane("ahead", self._loading)
+        self.ahead = LookAhead(session, self._loader, self._loading)
         self.pyramid: Pyramid | None = None
         self.overlay: Overlay | None = None
         self.sketch: np.ndarray | None = None
         self.trace: Trace | None = None
         self.problem = ""
         self.held = False  # a tool is at work on the mask
-        self.next_up: int | None = None  # the picture to review after this one
         self._loaded: Loaded | None = None
         self._learned: Learned | None = None
         self._asked: _Question | None = None
-        self._shown: tuple[object, ...] = ()
+        self._drawn: _Drawn | None = None
         self._source: object = None
         self._when_ready: Callable[[], None] | None = None
         session.moved.connect(self.open)
@@ -77,11 +86,13 @@ class Viewer(QObject):
         return not self._learned or self._learned.is_behind(self.project) or not self._learned.model.classifier
 
     def open(self) -> None:
-        for lane in (self._loading, self._masking, self.engine, self._ahead):
+        for lane in self.lanes:
             lane.cancel()
-        self._loaded = self.overlay = self.sketch = self.trace = self._when_ready = self.next_up = None
-        self._asked, self._shown = None, ()
-        self.problem, self.held, self._learned, self._source = "", False, self.session.learned, self._file()
+        self._loaded = self.overlay = self.sketch = self.trace = self._when_ready = self._asked = self._drawn = None
+        self.problem = ""
+        self.held = False
+        self._learned = self.session.learned
+        self._source = self._file()
         if (key := self.session.current) is None:
             self._take_picture((None, None))
         else:
@@ -91,7 +102,7 @@ class Viewer(QObject):
         """None until the picture is there."""
         if not (self._loaded and self.pyramid):
             return None
-        if not self.overlay:
+        if not (self.overlay and self.overlay.packed):
             return edits.Seen(self.pyramid.shape)
         found = (
             np.flatnonzero(np.bincount(self.overlay.under[::4, ::4].ravel())).tolist()
@@ -99,6 +110,15 @@ class Viewer(QObject):
             else ()
         )
         return edits.Seen(self.pyramid.shape, self.overlay.packed, tuple(found))
+
+    def paintable(self) -> Overlay:
+        """Before there is a mask, tools paint on a value that no class has, and which so has no colour."""
+        assert self.pyramid
+        if not self.overlay:
+            under = np.full(self.pyramid.shape, min(max(self.project.classes, default=0) + 1, UNLABELLED), np.uint8)
+            self.overlay = Overlay(under, under.copy(), b"")
+            self.masked.emit()
+        return self.overlay
 
     def when_ready(self, action: Callable[[], None]) -> None:
         """Do something once the mask on screen is the answer to all that the person has said."""
@@ -116,7 +136,7 @@ class Viewer(QObject):
         self.sync()
 
     def release(self) -> None:
-        self.held, self._shown = False, ()
+        self.held, self._drawn = False, None
         self.sync()
 
     def sync(self, *_: object) -> None:
@@ -130,10 +150,10 @@ class Viewer(QObject):
         """Run the engine, if anything that it depends on has changed."""
         project, work, old = self.project, self.session.work, self._asked
         others = project.settings, project.names, project.options.get("profiles"), work.context, work.strokes
-        new = _Question(work.tags, project.background, project.aliases(), (*others, work.strokes and work.base))
-        lost_mask = not work.mask and bool(self._shown and self._shown[0])
+        new = _Question(_Tags(work.tags, project.background, project.aliases()), (*others, work.strokes and work.base))
+        lost_mask = not work.mask and self._drawn and self._drawn.mask
         if new != old or lost_mask or (work.edited and not (work.mask or self.engine.busy or self.problem)):
-            if old and old[:3] != new[:3] and not (work.base or work.mask):  # the mask on screen no longer holds
+            if old and old.allowed != new.allowed and not (work.base or work.mask):
                 self.overlay, self.trace, self._learned = None, None, self.session.learned
                 self.masked.emit()
             self._asked, self.problem = new, ""
@@ -143,8 +163,8 @@ class Viewer(QObject):
 
     def _redraw(self, loaded: Loaded) -> None:
         work, old, shape = self.session.work, self.overlay, loaded.pyramid.shape
-        shown, self._shown = self._shown, (work.mask, work.stamps, self.project.aliases())
-        if shown != self._shown and (work.mask or old):
+        drawn, self._drawn = self._drawn, _Drawn(work.mask, work.stamps, self.project.aliases())
+        if drawn != self._drawn and (work.mask or old):
             if old and not work.mask:
                 drawing = once(Overlay.of, self.project, work, old.under, old.packed, shape)
             else:
@@ -172,29 +192,17 @@ class Viewer(QObject):
     # On worker threads
 
     def _load(self, key: int) -> LaneWork:
+        overlay, work = None, None
         for part in self._loader.load(key, quick=True):
-            yield (
-                part,
-                self._loader.overlay(key, part.shape)
-                if isinstance(part, Pyramid)
-                else self._loader.overlay(key, part.pyramid.shape),
-            )
-
-    def _look_ahead(self, key: int, around: list[int], rows: list[int]) -> LaneWork:
-        queue = [
-            picture for picture in review_queue(self.project, rows, self.session.summaries, key)[:2] if picture != key
-        ][:1]
-        yield queue
-        for picture in dict.fromkeys([*around[:1], *queue, *around[1:]]):
-            with suppress(LabelerError):  # it is named when it is opened
-                yield from (None for _ in self._loader.load(picture))
+            if work != (work := self.project.work(key)):
+                overlay = self._loader.overlay(key, (part if isinstance(part, Pyramid) else part.pyramid).shape)
+            yield part, overlay
 
     def _run(self, loaded: Loaded, work: Work, learned: Learned | None, before: Overlay | None) -> LaneWork:
         project = self.project
-        locked = [label for label, entry in list(project.classes.items()) if entry.locked]
         clicked = bool(work.strokes and work.base and not work.mask)
-        kept = (before.under, locked) if before and locked and clicked else None
-        for event in loaded.live.run(work, learned, project.settings, clicked, kept):
+        shown = before.under if before and clicked else None
+        for event in loaded.live.run(work, learned, project.settings, clicked, shown):
             if isinstance(event, Finished):
                 yield event, Overlay.of(project, work, event.mask, event.packed, loaded.pyramid.shape)
             else:
@@ -209,16 +217,11 @@ class Viewer(QObject):
         self.pyramid = part.pyramid if isinstance(part, Loaded) else part
         self.pictured.emit()
         if isinstance(part, Loaded):
-            self._loaded, work, session = part, self.session.work, self.session
-            self._shown = work.mask, work.stamps, self.project.aliases()
+            self._loaded, work = part, self.session.work
+            self._drawn = _Drawn(work.mask, work.stamps, self.project.aliases())
             self.sync()
-            row = session.row()
-            around = [] if row is None else session.rows[row + 1 : row + 2] + session.rows[max(row - 1, 0) : row]
-            self._ahead.start(self._look_ahead(part.live.key, around, session.rows), self._take_next)
+            self.ahead.start(part.live.key)
             self.traced.emit()
-
-    def _take_next(self, queue: list[int]) -> None:
-        self.next_up = next(iter(queue), None)
 
     def _take_event(self, event: object) -> None:
         assert self._loaded
@@ -250,20 +253,14 @@ class Viewer(QObject):
         if action:
             action()
 
-    def _unreadable(self, cause: str) -> None:
+    def _unreadable(self, error: LabelerError) -> None:
         self._take_picture((None, None))
-        self._fail(cause)
+        self._fail(error)
 
-    def _fail(self, cause: str) -> None:
-        self.problem, self.sketch, self._when_ready = cause, None, None
+    def _fail(self, error: LabelerError) -> None:
+        self.problem, self.sketch, self._when_ready = str(error), None, None
         if self.session.current is not None:
-            self.session.failures[self.session.current] = cause
+            self.session.failures[self.session.current] = self.problem
             if self.pyramid:  # or else the canvas says it
-                self.failed.emit(f"{self.project.name(self.session.current)}: {cause}")
+                self.session.failed.emit(type(error)(f"{self.project.name(self.session.current)}: {error}"))
         self.traced.emit()
-
-
-def blank(pyramid: Pyramid, classes: int) -> Overlay:
-    """Something to paint on before there is a mask: a value that no class has, and so has no colour."""
-    under = np.full(pyramid.shape, min(classes, UNLABELLED), np.uint8)
-    return Overlay(under, under.copy(), b"")

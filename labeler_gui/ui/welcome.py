@@ -22,11 +22,11 @@ class Welcome(QWidget):
         logo, title = caption(), caption("Labeler", bold=True)
         logo.setPixmap(QIcon(str(resource("icon.svg"))).pixmap(QSize(64, 64), self.devicePixelRatioF()))
         title.setStyleSheet("font-size: 30px")
-        self.status, self._heading, self.recent = caption(dim=True), caption("Recent", bold=True), QListWidget()
-        self.open_button, self.sample_button = (
-            button("Open folder…", browse, primary=True),
-            button("Try the sample", sample),
-        )
+        self.status = caption(dim=True)
+        self._heading = caption("Recent", bold=True)
+        self.recent = QListWidget()
+        self.open_button = button("Open folder…", browse, primary=True)
+        self.sample_button = button("Try the sample", sample)
         self.sample_button.setMinimumHeight(self.open_button.sizeHint().height())
         self.recent.setStyleSheet("QListWidget { border: none; border-radius: 6px } QListWidget::item { padding: 6px }")
         self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)

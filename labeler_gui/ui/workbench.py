@@ -6,6 +6,7 @@ from typing import Protocol, cast
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
 
 from ..engine.warm import warm_up
+from ..errors import LabelerError, ModelError
 from ..jobs.library import SUFFIX
 from ..project.project import Project
 from .easel import Easel
@@ -52,16 +53,17 @@ class Workbench(QMainWindow):
         session = self.session
         self.viewer = Viewer(session)
         self.lens, self.tasks = Lens(self.viewer), Tasks(session, *self.viewer.lanes)
-        self.learner, self.thumbnails = Learner(session, *self.viewer.lanes), Thumbnails(session, self.viewer.lanes[0])
-        self.easel, self.tags, self.notice, self.alarm = Easel(self.lens), TagBar(session), Notice(), Notice()
-        self.review, self.errands, self.commands, self.panel_menu = (
-            Review(self.viewer),
-            Errands(self, self.viewer, self.tasks),
-            Actions(self),
-            QMenu(),
-        )
+        self.learner = Learner(session, *self.viewer.lanes)
+        self.thumbnails = Thumbnails(session, self.viewer.lanes[0])
+        self.easel = Easel(self.lens)
+        self.tags = TagBar(session)
+        self.notice = Notice()
+        self.alarm = Notice()
+        self.review, self.errands = Review(self.viewer), Errands(self, self.viewer, self.tasks)
+        self.commands, self.panel_menu = Actions(self), QMenu("Panels", self)
         add_commands(self)
-        self.gallery, self._pages = Gallery(session, self.thumbnails, self.commands), QStackedWidget()
+        self.gallery = Gallery(session, self.thumbnails, self.commands)
+        self._pages = QStackedWidget()
         self._pages.addWidget(holding(beside := row(add_tool_bars(self), self.easel)))
         self._pages.addWidget(self.gallery)
         self.setCentralWidget(holding(middle := column(self.alarm, self.tags, self._pages)))
@@ -92,9 +94,9 @@ class Workbench(QMainWindow):
         )
         self.panel_menu.addActions([dock.toggleViewAction() for dock in self.spaces.docks.values()])
         self.panel_menu.addAction(self.commands.add("arrange", "Put the panels back", self.spaces.arrange))
-        session.told.connect(self._tell)
+        session.told.connect(self.notice.tell)
         session.saved.connect(self._check_saving)
-        self.viewer.failed.connect(lambda text: self._tell(text, True))
+        session.failed.connect(self._fail)
         self.tasks.running.connect(self.learner.pause)
         self.tags.field.left.connect(self._focus_work)
         self.gallery.opened.connect(lambda: self.enter("annotate"))
@@ -146,7 +148,7 @@ class Workbench(QMainWindow):
 
     def find_similar(self) -> None:
         if self.session.current not in self.session.summaries:
-            return self._tell("This picture has not been labelled yet. Ctrl+L labels them all.", False)
+            return self.notice.tell("This picture has not been labelled yet. Ctrl+L labels them all.", False)
         self.enter("curate")
         return self.session.search(like=self.session.current)
 
@@ -179,13 +181,9 @@ class Workbench(QMainWindow):
     def _focus_work(self) -> None:
         (self.gallery.grid if self.spaces.current == "curate" else self.easel.canvas).setFocus()
 
-    def _tell(self, text: str, is_error: bool) -> None:
-        choices = (
-            {"Try again": self._try_again, "Use the paper preset": self._use_paper}
-            if "needs no download" in text
-            else None
-        )
-        self.notice.tell(text, is_error, choices)
+    def _fail(self, error: LabelerError) -> None:
+        choices = {"Try again": self._try_again, "Use the paper preset": self._use_paper}
+        self.notice.tell(str(error), True, choices if isinstance(error, ModelError) else None)
 
     def _try_again(self) -> None:
         self.notice.hide()
@@ -211,7 +209,10 @@ class Workbench(QMainWindow):
             )
 
     def _show_state(self, *_: object) -> None:
-        project, work, lens, commands = self.session.project, self.session.work, self.lens, self.commands
+        project = self.session.project
+        work = self.session.work
+        lens = self.lens
+        commands = self.commands
         checked = {
             "flag": work.flagged,
             "exclude": work.excluded,

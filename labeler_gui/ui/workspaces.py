@@ -20,7 +20,10 @@ class Workspaces:
     """A panel is built when it is first shown."""
 
     def __init__(self, window: QMainWindow, panels: dict[str, Callable[[], QWidget]]) -> None:
-        self.window, self.current, self.docks, self._panels = window, "", dict[str, QDockWidget](), panels
+        self.window = window
+        self.current = ""
+        self.docks = dict[str, QDockWidget]()
+        self._panels = panels
         window.setCorner(Qt.Corner.BottomRightCorner, _AREAS.RightDockWidgetArea)
         window.setTabPosition(_AREAS.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         window.setDockOptions(QMainWindow.DockOption.AllowTabbedDocks | QMainWindow.DockOption.AllowNestedDocks)

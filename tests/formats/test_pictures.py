@@ -108,3 +108,13 @@ def test_only_our_own_files_are_replaced(tmp_path):
         with pytest.raises(ForeignFileError):
             Output(tmp_path).write(name, b"3")
     assert [(tmp_path / name).read_bytes() for name in ("ours", "theirs")] == [b"2", b"keep"]
+
+
+def test_a_file_known_under_two_letter_cases_is_not_stale(tmp_path):
+    Output(tmp_path).write("A.png", b"mask")
+    if not (tmp_path / "a.png").exists():  # as a file system that ignores letter case would have it
+        (tmp_path / "a.png").symlink_to("A.png")
+    again = Output(tmp_path)
+    again.write("a.png", b"mask")
+    again.remove_stale()
+    assert (tmp_path / "a.png").read_bytes() == b"mask"

@@ -12,8 +12,9 @@ from pycocotools.coco import COCO
 from labeler_gui.errors import LabelerError
 from labeler_gui.formats import MASK_FORMATS
 from labeler_gui.jobs.exporting import export
-from labeler_gui.jobs.importing import plan_masks, plan_merge
+from labeler_gui.jobs.importing import plan_masks
 from labeler_gui.jobs.labelling import Labeller
+from labeler_gui.jobs.merging import plan_merge
 from labeler_gui.jobs.opening import open_project
 from labeler_gui.jobs.progress import finish
 from labeler_gui.jobs.tagging import plan_points, plan_table

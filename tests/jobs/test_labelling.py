@@ -165,3 +165,11 @@ def test_position_tells_sky_from_water_that_looks_the_same(tmp_path, settings):
         assert trace.frames[repaired].winners[probes].tolist() == [sky, water]
         found = explain(trace, repaired, trace.patches[probes][int(confused == sky)], project.names)
     assert found.cause == steps.POSITION and " by position" in found.sentence
+
+
+def test_a_click_settled_in_the_background_spares_a_locked_class(project):
+    truth = scene(0)[1]
+    classes.update(project, BALL, "Lock", locked=True)
+    y, x = np.argwhere(truth == BALL).mean(0).astype(int).tolist()
+    edits.add_stroke(project, 0, Stroke(SKY, ((x, y),)), edits.Seen(truth.shape, masks.pack(truth)))
+    assert (label(project)[0][0][truth == BALL] == BALL).all()

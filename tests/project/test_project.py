@@ -4,7 +4,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pytest
@@ -16,6 +16,7 @@ from labeler_gui.jobs.opening import open_project, refresh
 from labeler_gui.jobs.progress import finish
 from labeler_gui.project import classes, edits, masks
 from labeler_gui.project.cache import Cache
+from labeler_gui.project.database import Database, uri
 from labeler_gui.project.project import Project, restore
 from labeler_gui.project.records import ERASE, Stroke
 from tests.scenes import BALL, GRASS, SKY, scene
@@ -117,12 +118,60 @@ def test_a_full_disk_lets_the_work_be_kept_elsewhere(project, tmp_path, monkeypa
     with pytest.raises(LabelerError, match="disk is full"):
         project.flush()
     project.save_as(tmp_path / "elsewhere")
-    moved = open_project(project.folder, tmp_path / "elsewhere")
+    moved = open_project(project.folder)
     assert np.array_equal(moved.mask(moved.work(0)), noise) and moved.works == project.works
+    (tmp_path / "elsewhere").rename(tmp_path / "unplugged")
+    with pytest.raises(LabelerError, match="was moved to"):
+        open_project(project.folder)
+
+
+def test_keeping_a_vanished_project_elsewhere_names_what_is_gone(project, tmp_path):
+    edits.approve(project, 0, SEEN)
+    project.flush()
+    project.home.rename(tmp_path / "away")
+    edits.approve(project, 1, edits.Seen((96, 128), masks.pack(scene(1)[1])))
+    assert project.save_as(tmp_path / "elsewhere") == [0]
+    moved = open_project(project.folder)
+    assert moved.work(0).state == "suggested" and np.array_equal(moved.mask(moved.work(1)), scene(1)[1])
+
+
+def test_sqlite_reads_a_share_as_a_path(tmp_path):
+    assert uri(PureWindowsPath("//nas/share/a b.sqlite")) == "file:////nas/share/a%20b.sqlite"
+    assert uri(PureWindowsPath("C:/a.sqlite")) == "file:///C:/a.sqlite"
+
+
+def test_an_idle_project_still_renews_its_backup(project, monkeypatch):
+    monkeypatch.setattr("labeler_gui.project.writer._BACKUP_SECONDS", 0.3)
+    project.close()
+    with open_project(project.folder, holder="a test") as idle:
+        for picture in range(2):
+            edits.mark(idle, [picture], "", flagged=True)
+            idle.flush()
+        for _ in range(600):
+            if Database(idle.home / "backup.sqlite").load()["work", 1].flagged:
+                return
+            time.sleep(0.05)
+        pytest.fail("the backup stayed behind")
+
+
+def test_masks_outlast_an_old_class_list_and_the_background_switch(project):
+    names = project.names
+    edits.add_stamp(project, 0, BALL, 0, 0, np.ones((2, 2), bool), SEEN)
+    edits.add_stamp(project, 1, BALL, 0, 0, np.ones((2, 2), bool), edits.Seen((9, 9), masks.pack(np.zeros((9, 9)))))
+    classes.retire(project, SKY, into=GRASS)
+    with pytest.raises(LabelerError, match="'sky', which has since been merged into 'grass'"):
+        classes.declare(project, names)
+    classes.set_background(project, False)
+    assert set(np.unique(project.mask(project.work(0)))) == {GRASS, BALL} and not project.work(1).mask
 
 
 def test_a_read_only_folder_gets_its_project_elsewhere(scenes, monkeypatch):
-    monkeypatch.setattr("os.access", lambda path, mode: not mode and Path(path).exists())
+    def mkdir(path, *arguments, mkdir=Path.mkdir, **options):
+        if path.is_relative_to(scenes):
+            raise PermissionError
+        mkdir(path, *arguments, **options)
+
+    monkeypatch.setattr(Path, "mkdir", mkdir)
     with open_project(scenes / "images", holder="a test") as project:
         edits.mark(project, [0], "", flagged=True)
     assert not (scenes / "images/.labeler").exists() and open_project(scenes / "images").work(0).flagged
@@ -147,7 +196,7 @@ def test_a_damaged_or_newer_file_is_left_alone_and_restored(project, damage):
 def test_a_kill_at_any_moment_keeps_every_saved_action(scenes, kills=6):
     code = """if True:
         import sys, numpy as np
-        from pathlib import Path
+        from pathlib import Path, PureWindowsPath
         from labeler_gui.jobs.opening import open_project
         from labeler_gui.project import edits, masks
         project = open_project(Path(sys.argv[1]), holder="a victim")

@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QPushButton
 
 from labeler_gui.engine import pipeline
 from labeler_gui.jobs.opening import open_project
-from labeler_gui.project import classes
+from labeler_gui.jobs.results import Result
+from labeler_gui.project import classes, masks
 from tests.scenes import BALL, GRASS, SKY, read_mask, scene
 from tests.ui.driver import Driver
 
@@ -189,3 +190,31 @@ def test_a_damaged_project_offers_its_backup(project):
     driver.wait(lambda: driver.shell.bench)
     assert driver.shell.bench.session.project.works == project.works
     driver.close()
+
+
+def test_painting_before_there_is_a_mask_adds_only_that_tag(window):
+    window.keys("C")
+    window.type("cow")
+    window.keys("Return", "B")
+    window.drag((5, 5), (15, 5))
+    window.settle()
+    assert window.session.work.tags == (window.project.label("cow"),)
+    window.keys("C")
+    window.type("back")
+    window.keys("Return")
+    assert window.session.label == window.project.background
+
+
+def test_approving_takes_the_mask_on_screen_and_not_a_newer_one(tagged):
+    shown, newer = tagged.viewer.overlay.mask.copy(), Result.load(tagged.project, 0)
+    Result(newer.summary, masks.pack(np.full_like(shown, SKY))).save(tagged.project, 0)
+    tagged.keys("Ctrl+Shift+Return")
+    tagged.settle()
+    assert tagged.session.work.approved and np.array_equal(tagged.project.mask(tagged.session.work), shown)
+
+
+def test_going_to_a_picture_ends_the_selection(tagged):
+    tagged.session.select([0, 1, 2])
+    tagged.session.go(4)
+    tagged.keys("Del")
+    assert [picture for picture, work in tagged.project.works.items() if work.excluded] == [4]

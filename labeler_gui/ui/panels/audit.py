@@ -6,37 +6,31 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QPixmap
 from PySide6.QtWidgets import QTreeWidgetItem
 
-from ...jobs.audit import KINDS, Finding, audit
+from ...jobs.audit import audit
+from ...jobs.findings import KINDS, Finding, Inseparable
 from ..session import Session
 from ..tasks import Tasks
 from ..thumbnails import Thumb, Thumbnails
 from ..widgets import STRETCH, Panel, button, caption, choice, column, fill, holding, row, table, tool
 
 _LISTED = 200
-_REMEDIES = {
-    "wrong_tags": "Remove the tag (Y)",
-    "missing_tags": "Add the tag (Y)",
-    "duplicates": "Exclude the copies (Y)",
-    "spellings": "Merge them (Y)",
-    "inseparable": "Open the picture (Y)",
-    "unreadable": "Exclude it (Y)",
-}
 
 
 class Audit(Panel):
     def __init__(self, session: Session, tasks: Tasks, thumbnails: Thumbnails, actions: Mapping[str, QAction]) -> None:
         super().__init__(session.changed)
-        self.session, self.project, self.tasks, self.thumbnails, self._actions = (
-            session,
-            session.project,
-            tasks,
-            thumbnails,
-            actions,
-        )
+        self.session = session
+        self.project = session.project
+        self.tasks = tasks
+        self.thumbnails = thumbnails
+        self._actions = actions
         self.findings: dict[str, list[Finding]] = {}
         self.listed: list[Finding] = []
-        self.kind, self.list, self.evidence = choice(self.draw), table(["Picture", "Tag", "Score"]), caption(wrap=True)
-        self.run_button, self._previews = button("Run the audit", self.run, primary=True), (caption(), caption())
+        self.kind = choice(self.draw)
+        self.list = table(["Picture", "Tag", "Score"])
+        self.evidence = caption(wrap=True)
+        self.run_button = button("Run the audit", self.run, primary=True)
+        self._previews = (caption(), caption())
         for preview in self._previews:
             preview.setFixedHeight(150)
             preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -67,7 +61,7 @@ class Audit(Panel):
 
     def settle(self, accept: bool) -> None:
         if finding := self.finding:
-            if accept and finding.kind == "inseparable":
+            if accept and isinstance(finding, Inseparable):
                 self._actions["annotate"].trigger()
             (finding.accept if accept else finding.dismiss)(self.project)
 
@@ -81,39 +75,22 @@ class Audit(Panel):
             name: [one for one in found[: 5 * _LISTED] if one.is_open(self.project)]
             for name, found in self.findings.items()
         }
-        fill(
-            self.kind,
-            [
-                (
-                    f"{title} ({sum(one.likely for one in still[name])} likely)"
-                    if "tags" in name
-                    else f"{title} ({len(still[name])})",
-                    name,
-                )
-                for name, title in KINDS.items()
-            ],
-            kind,
-        )
+        fill(self.kind, [(_heading(name, found), name) for name, found in still.items()], kind)
         if (listed := still[kind][:_LISTED]) != self.listed:
-            at, self.listed = at if listed[:1] and self.listed[:1] and self.listed[0].kind == kind else 0, []
+            at = at if listed[:1] and self.listed[:1] and self.listed[0].kind == kind else 0
+            self.listed = []
             self.list.clear()
-            self.list.addTopLevelItems(
-                [
-                    QTreeWidgetItem(
-                        [
-                            ", ".join(map(self.project.name, one.pictures)),
-                            ", ".join(self.project.names[tag] for tag in one.labels),
-                            f"{one.score:.2f}" * ("tags" in kind),
-                        ]
-                    )
-                    for one in listed
-                ]
-            )
+            self.list.addTopLevelItems([*map(self._item, listed)])
             self.listed = listed
             if item := self.list.topLevelItem(min(max(at, 0), len(listed) - 1)):
                 self.list.setCurrentItem(item)
-        self._actions["accept_finding"].setIconText(_REMEDIES[kind])
+        self._actions["accept_finding"].setIconText(f"{KINDS[kind].remedy} (Y)")
         self._preview()
+
+    def _item(self, finding: Finding) -> QTreeWidgetItem:
+        pictures = ", ".join(map(self.project.name, finding.pictures))
+        tags = ", ".join(self.project.names[tag] for tag in finding.labels)
+        return QTreeWidgetItem([pictures, tags, f"{finding.score:.2f}" if "tags" in finding.kind else ""])
 
     def _take(self, findings: list[Finding]) -> None:
         self.findings = {kind: [one for one in findings if one.kind == kind] for kind in KINDS}
@@ -140,3 +117,8 @@ class Audit(Panel):
                 else QPixmap()
             )
             preview.setVisible(index < len(pictures))
+
+
+def _heading(kind: str, findings: list[Finding]) -> str:
+    count = sum(finding.likely for finding in findings)
+    return f"{KINDS[kind].title} ({count} likely)" if "tags" in kind else f"{KINDS[kind].title} ({count})"

@@ -21,7 +21,8 @@ class Classes(QWidget):
         super().__init__()
         self.session, self.project, self._labels = session, session.project, list[int]()
         self.field = NameField(lambda: self.project.names.values(), "Pick or add a class (C)")
-        self.list, self.everything = table(["Class", "", "", ""]), QCheckBox("My tags name everything\nin the picture")
+        self.list = table(["Class", "", "", ""])
+        self.everything = QCheckBox("My tags name everything\nin the picture")
         self.everything.setToolTip("Off, whatever is none of a picture's tags becomes background.")
         self.list.setHeaderHidden(True)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -89,11 +90,10 @@ class Classes(QWidget):
                 for label, name in self.project.names.items()
                 if name.casefold().startswith(text.strip().casefold())
             )
-            found = self.project.label(text)
+            if (found := self.project.label(text)) is None:
+                found = next(starting, None)
             with self.session.trying():
-                self.session.choose(
-                    found if found is not None else next(starting, None) or classes.ensure(self.project, text)
-                )
+                self.session.choose(classes.ensure(self.project, text) if found is None else found)
 
     def _click(self, item: QTreeWidgetItem, at: int) -> None:
         if (label := self._label(item)) != UNLABELLED and at in (_HIDDEN, _LOCKED):

@@ -19,13 +19,15 @@ from ..widgets import STRETCH, Panel, button, caption, column, row, scrolling, t
 class Concepts(Panel):
     def __init__(self, lens: Lens, actions: Mapping[str, QAction]) -> None:
         super().__init__(lens.viewer.traced)
-        self.lens, self.project, self._labels, self._drawn = lens, lens.session.project, list[int](), object()
-        self.every, self.profiles = QCheckBox("All classes, not only this picture's"), table(["Concept", *POSITIONS])
-        self.matrices, self._order, grid = (
-            [Matrix(name, named=False) for name in RELATIONS],
-            caption(dim=True, wrap=True),
-            QGridLayout(),
-        )
+        self.lens = lens
+        self.project = lens.session.project
+        self._labels = list[int]()
+        self._drawn = object()
+        self.every = QCheckBox("All classes, not only this picture's")
+        self.profiles = table(["Concept", *POSITIONS])
+        self.matrices = [Matrix(name, named=False) for name in RELATIONS]
+        self._order = caption(dim=True, wrap=True)
+        grid = QGridLayout()
         for index, matrix in enumerate(self.matrices):
             grid.addWidget(matrix, index // 4, index % 4)
         self.profiles.setEditTriggers(self.profiles.EditTrigger.NoEditTriggers)
@@ -62,7 +64,8 @@ class Concepts(Panel):
         own = [] if self.every.isChecked() else self.lens.session.work.tags
         self._labels = [label for label in own or names if label in names and label != self.project.background]
         self._list(knowledge)
-        shown, relations = [names[label] for label in self._labels], knowledge.relations(np.array(self._labels, int))
+        shown = [names[label] for label in self._labels]
+        relations = knowledge.relations(np.array(self._labels, int))
         self._order.setText(
             "How each concept (row) stands to each other (column), in the order above. Hover for values."
         )

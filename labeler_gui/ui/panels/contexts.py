@@ -18,13 +18,14 @@ _COLOURS = ("#3478f0", "#e69f00", "#009e73", "#cc79a7")
 class Contexts(Panel):
     def __init__(self, lens: Lens) -> None:
         super().__init__(lens.changed)
-        self.lens, self.session, self.project, self._listed = lens, lens.session, lens.session.project, object()
+        self.lens = lens
+        self.session = lens.session
+        self.project = lens.session.project
+        self._listed = object()
         self.pin, self.list = choice(self._pin), table(["Context", "Classes", "Wide σ"])
-        self.belief, self.psi, self.compatibility = (
-            Lines("q(context) over the mean-field steps", 110),
-            Matrix("ψ(label | context)"),
-            Matrix(""),
-        )
+        self.belief = Lines("q(context) over the mean-field steps", 110)
+        self.psi = Matrix("ψ(label | context)")
+        self.compatibility = Matrix("")
         self.list.header().setSectionResizeMode(1, self.list.header().ResizeMode.Stretch)
         self.list.setFixedHeight(190)
         self.list.itemChanged.connect(self._edit, Qt.ConnectionType.QueuedConnection)
@@ -63,7 +64,8 @@ class Contexts(Panel):
         leading = np.argsort(-beliefs.max(0, initial=0), kind="stable")[: len(_COLOURS)]
         series = [(contexts.names[at], colour, beliefs[:, at]) for at, colour in zip(leading, _COLOURS, strict=False)]
         self.belief.set(series * bool(len(beliefs)), frame.step.index - 1 if frame.step.stage == "refine" else None)
-        labels, shown = frame.step.labels, [names.get(label, "?") for label in frame.step.labels.tolist()]
+        labels = frame.step.labels
+        shown = [names.get(label, "?") for label in frame.step.labels.tolist()]
         self.psi.set(contexts.psi.take(labels, 1, mode="clip"), contexts.names, shown)
         self.compatibility.title = f"Penalty μ between labels in {contexts.names[leading[0]]}"
         self.compatibility.set(contexts.compatibility(labels, trace.settings.compatibility)[leading[0]], shown, shown)

@@ -15,15 +15,18 @@ from ..widgets import STRETCH, button, caption, column, holding, row, scrolling,
 class EvaluationPanel(QWidget):
     def __init__(self, lens: Lens, tasks: Tasks) -> None:
         super().__init__()
-        self.lens, self.session, self.tasks, self._folder, self._worst = lens, lens.session, tasks, Path(), list[int]()
+        self.lens = lens
+        self.session = lens.session
+        self.tasks = tasks
+        self._folder = Path()
+        self._worst = list[int]()
         self.summary = caption(
             "Choose a folder of true masks: PNG files of class ids, named like the pictures.", wrap=True
         )
-        self.classes, self.worst = table(["Class", "Precision", "Recall", "IoU"]), table(["Worst pictures", "Right"])
-        self.confusion, self._again = (
-            Matrix("Share of each true class (row) by label given"),
-            button("Score again", lambda: self.run(self._folder)),
-        )
+        self.classes = table(["Class", "Precision", "Recall", "IoU"])
+        self.worst = table(["Worst pictures", "Right"])
+        self.confusion = Matrix("Share of each true class (row) by label given")
+        self._again = button("Score again", lambda: self.run(self._folder))
         self._details = holding(column(self.worst, self.classes, self.confusion))
         for widget in (self._details, self._again):
             widget.hide()
@@ -61,7 +64,7 @@ class EvaluationPanel(QWidget):
             "Accuracy {accuracy:.3f}, mean IoU {mean_iou:.3f}, "
             "precision {mean_precision:.3f}, recall {mean_recall:.3f}".format(**overall)
             + f", on {len(scores.accuracies):,} pictures."
-            + f" {scores.taught:,} that taught the model are left out." * bool(scores.taught)
+            + (f" {scores.taught:,} that taught the model are left out." if scores.taught else "")
             + "".join(f"\n{line}" for line in scores.problems[:3])
         )
         for tree in (self.classes, self.worst):

@@ -24,12 +24,11 @@ class Inspector(Panel):
         self.lens, self.project, self.thumbnails = lens, lens.session.project, thumbnails
         self.explanation: Explanation | None = None
         self.sentence, self._lent = caption(wrap=True, bold=True), caption(dim=True, wrap=True)
-        self.curves, self.terms, self.position = (
-            Lines("Membership over the run", 120),
-            Bars(""),
-            Bars("Position: this patch, and the concepts"),
-        )
-        self.lenders, grid = [having(QToolButton(), iconSize=QSize(84, 64)) for _ in range(_LENDERS)], QGridLayout()
+        self.curves = Lines("Membership over the run", 120)
+        self.terms = Bars("")
+        self.position = Bars("Position: this patch, and the concepts")
+        self.lenders = [having(QToolButton(), iconSize=QSize(84, 64)) for _ in range(_LENDERS)]
+        grid = QGridLayout()
         for index, lender in enumerate(self.lenders):
             grid.addWidget(lender, index // 3, index % 3)
             lender.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)

@@ -39,7 +39,9 @@ def change_settings(session: Session, **values: Any) -> None:
 class SettingsPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__(session.changed)
-        self.session, self.controls, self.resets = session, dict[str, QWidget](), dict[str, QToolButton]()
+        self.session = session
+        self.controls = dict[str, QWidget]()
+        self.resets = dict[str, QToolButton]()
         page = column(
             row(
                 button("Save…", self._save),

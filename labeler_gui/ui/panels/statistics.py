@@ -13,12 +13,12 @@ from ..widgets import STRETCH, Panel, button, column, holding, scrolling
 class StatisticsPanel(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self._lane, later = session, session.lane("statistics"), session.debounced(700, self.refresh)
-        self.progress, self.pictures, self.pixels = (
-            Bars("Review progress"),
-            Bars("Pictures by tag"),
-            Bars("Pixels by class"),
-        )
+        self.session = session
+        self._lane = session.lane("statistics")
+        later = session.debounced(700, self.refresh)
+        self.progress = Bars("Review progress")
+        self.pictures = Bars("Pictures by tag")
+        self.pixels = Bars("Pixels by class")
         self.together = Matrix("Pictures that have both tags")
         charts = holding(column(self.progress, self.pictures, self.pixels, self.together, margin=6))
         self.setLayout(
@@ -31,7 +31,9 @@ class StatisticsPanel(Panel):
         self._lane.start(once(statistics, self.session.project, self.session.summaries), on_return=self._take)
 
     def _take(self, found: Statistics) -> None:
-        names, classes, total = self.session.project.names, self.session.project.classes, found.pixels.total()
+        names = self.session.project.names
+        classes = self.session.project.classes
+        total = found.pixels.total()
         self.progress.set([(state, count, f"{count:,}", STATE_COLOURS[state]) for state, count in found.states.items()])
         self.pictures.set(
             [

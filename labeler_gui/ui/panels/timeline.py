@@ -27,7 +27,9 @@ class Scrubber(Chart):
         self.setMinimumSize(260, 100)
 
     def draw(self, painter: QPainter, area: QRectF) -> None:
-        frames, trace, plot = self.lens.frames, self.lens.viewer.trace, area.adjusted(0, 0, 0, -self.line)
+        frames = self.lens.frames
+        trace = self.lens.viewer.trace
+        plot = area.adjusted(0, 0, 0, -self.line)
         painter.fillRect(plot, self.palette().base())
         if not (frames and trace):
             return self.write(painter, plot, "Tag this picture to see its run.", Qt.AlignmentFlag.AlignCenter, dim=True)
@@ -122,7 +124,7 @@ class Timeline(QWidget):
         lacking = {"errors": self.lens.truth is None, "difference": not self.lens.pinned}
         fill(
             self.map,
-            [(title + " (there is none)" * lacking.get(name, False), name) for name, title in MAPS.items()],
+            [(title + (" (there is none)" if lacking.get(name, False) else ""), name) for name, title in MAPS.items()],
             self.lens.map,
         )
         self.update()
