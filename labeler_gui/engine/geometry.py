@@ -80,15 +80,24 @@ def _typical_points(patch_map: np.ndarray, count: int) -> np.ndarray:
 
 
 @kernel
+def _arctan2(y: float, x: float) -> float:
+    """Within 0.002 radians, and several times as fast as the library's."""
+    ratio = min(abs(x), abs(y)) / max(abs(x), abs(y), 1e-30)
+    angle = ratio * (np.pi / 4 + (1 - ratio) * (0.2447 + 0.0663 * ratio))
+    angle = np.pi / 2 - angle if abs(y) > abs(x) else angle
+    return np.copysign(np.pi - angle if x < 0 else angle, y)
+
+
+@kernel
 def _angles(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each pair, the peak of the histogram of angles from b's contour to a's, and the angle that a covers."""
     count = len(points)
     dominant, covered = np.zeros((count, count)), np.zeros((count, count))
-    histogram, seen = np.empty(_BINS), np.empty(_POINTS)
+    counts, histogram, seen = np.empty(_BINS), np.empty(_BINS), np.empty(_POINTS)
     for a in range(count):
         for b in range(count):
             for i in range(_POINTS):  # an insertion sort, which is quick for so few
-                angle = np.arctan2(points[b, 0, 0] - points[a, i + 1, 0], points[a, i + 1, 1] - points[b, 0, 1])
+                angle = _arctan2(points[b, 0, 0] - points[a, i + 1, 0], points[a, i + 1, 1] - points[b, 0, 1])
                 while i and seen[i - 1] > angle:
                     seen[i], i = seen[i - 1], i - 1
                 seen[i] = angle
@@ -98,13 +107,15 @@ def _angles(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             covered[a, b] = 2 * np.pi - gap
             if b >= a:
                 continue
-            histogram[:] = 0
+            counts[:] = 0
             for i in range(1, _POINTS + 1):
                 for j in range(1 + i % 4, _POINTS + 1, 4):
-                    angle = np.arctan2(points[b, j, 0] - points[a, i, 0], points[a, i, 1] - points[b, j, 1])
-                    centre = int(angle / (2 * np.pi) * _BINS + _BINS + 0.5)
-                    for offset in range(-3, 4):
-                        histogram[(centre + offset) % _BINS] += 4 - abs(offset)
+                    angle = _arctan2(points[b, j, 0] - points[a, i, 0], points[a, i, 1] - points[b, j, 1])
+                    counts[int(angle / (2 * np.pi) * _BINS + _BINS + 0.5) % _BINS] += 1
+            histogram[:] = 0
+            for centre in range(_BINS):
+                for offset in range(-3, 4):
+                    histogram[centre] += (4 - abs(offset)) * counts[(centre + offset) % _BINS]
             dominant[a, b] = histogram.argmax() * 2 * np.pi / _BINS
             dominant[b, a] = dominant[a, b] + np.pi
     return dominant, covered

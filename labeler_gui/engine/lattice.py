@@ -176,15 +176,15 @@ def _neighbours(keys: np.ndarray) -> np.ndarray:
 
 @kernel
 def _blur(values: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
-    labels, blurred = values.shape[1], np.zeros_like(values)
+    labels, blurred = values.shape[1], np.empty_like(values)
+    blurred[-1] = 0
     for axis in range(CORNERS):
-        for vertex in range(neighbours.shape[1]):
-            own = vertex * labels
-            left = neighbours[axis, vertex, 0] * labels
-            right = neighbours[axis, vertex, 1] * labels
-            for lane in range(0, labels, LANES):
-                sides = load(values, left + lane) + load(values, right + lane)
-                store(blurred, own + lane, load(values, own + lane) + spread(0.5) * sides)
+        for lane in range(0, labels, LANES):
+            for vertex in range(neighbours.shape[1]):
+                left = load(values, neighbours[axis, vertex, 0] * labels + lane)
+                right = load(values, neighbours[axis, vertex, 1] * labels + lane)
+                own = vertex * labels + lane
+                store(blurred, own, load(values, own) + spread(0.5) * (left + right))
         values, blurred = blurred, values
     return values
 
@@ -192,8 +192,8 @@ def _blur(values: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
 @kernel
 def _scatter(values: np.ndarray, vertices: np.ndarray, splat: np.ndarray) -> None:
     labels = values.shape[1]
-    for i in range(vertices.size):
-        for lane in range(0, labels, LANES):
+    for lane in range(0, labels, LANES):
+        for i in range(vertices.size):
             at = vertices[i] * labels + lane
             store(values, at, load(values, at) + load(splat, i * labels + lane))
 

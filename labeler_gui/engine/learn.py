@@ -31,7 +31,7 @@ R = TypeVar("R")
 _Result = tuple[np.ndarray, np.ndarray]  # a picture's (patches, classes) memberships, and a small mask
 _APPROVED_WEIGHT, _RESULT_WEIGHT = 3.0, 0.1  # of an approved picture in training, and of a result in the measures
 _HARMLESS = 0.02  # the share of pictures that may have a wrong tag before it pays to learn again without them
-_LESSON_CELLS = 60_000
+_LESSON_CELLS, _BATCH = 60_000, 6
 _FEEDBACK_WEIGHT = 5.0
 
 
@@ -163,9 +163,12 @@ class _Learning:
     def _match(self, vectors: Sequence[np.ndarray]) -> Generator[float, None, list[Matches]]:
         """Fit the chosen way of propagating between pictures, and apply it to each."""
         subjects, settings, reference = self.subjects, self.settings, self.model.reference
-        coefficients = yield from self._each(
-            lambda row, _: tag_coefficients(vectors[row], reference, subjects[row].key)
+        keys = [subject.key for subject in subjects]
+        batches = yield from self._each(
+            lambda row, _: tag_coefficients(vectors[row : row + _BATCH], reference, keys[row : row + _BATCH]),
+            range(0, len(subjects), _BATCH),
         )
+        coefficients = [part for batch in batches for part in batch]
         self._summarise(coefficients)
         if settings.inter == "svm":
             share = TRAINING_PIECES // len(subjects) + 1

@@ -48,7 +48,7 @@ class MeanField:
         """
         values, labels = self._lattice.blur(self._splats), self._labels
         if isinstance(affinity, np.ndarray):
-            values[:, :labels] = values[:, :labels] @ affinity.astype(np.float32)
+            values = values @ np.pad(affinity.astype(np.float32), (0, values.shape[1] - labels))
         else:  # and no BLAS threads wake up to compete with ours
             values *= np.float32(affinity)
         messages = np.empty_like(self.marginals if record else self.marginals[:0])
@@ -151,9 +151,9 @@ def _slice(
 ) -> None:  # fmt: skip
     """A row's messages: each pixel interpolates between its two cells, and between its six vertices."""
     padded = values.shape[1]
-    for x in range(len(corners)):
-        cell, onward = smooth.columns.before[x] * padded, smooth.columns.onward[x]
-        for lane in range(0, padded, LANES):
+    for lane in range(padded - LANES, -1, -LANES):  # the last lanes first, so that what they spill is written over
+        for x in range(len(corners)):
+            cell, onward = smooth.columns.before[x] * padded, smooth.columns.onward[x]
             message = spread(np.float32(1) - onward) * load(near, cell + lane)
             message = message + spread(onward) * load(near, cell + padded + lane)
             for corner in range(CORNERS):
@@ -168,9 +168,9 @@ def _splat(
 ) -> None:  # fmt: skip
     """Normalise a row's scores into marginals, and add each pixel's to its cell and its six vertices."""
     padded = factor.size
-    for x in range(len(corners)):
-        cell = own[x] * padded
-        for lane in range(0, padded, LANES):
+    for lane in range(padded - LANES, -1, -LANES):
+        for x in range(len(corners)):
+            cell = own[x] * padded
             q = load(scores, x * labels + lane) * load(factor, lane) * spread(scales[x])
             store(marginals, x * labels + lane, q)
             store(cells, cell + lane, load(cells, cell + lane) + q)

@@ -50,7 +50,7 @@ class Model:
             span = slice(*self.reference.starts[row : row + 2])
             if np.array_equal(self.reference.vectors[span], vectors):
                 return self.coefficients[span]
-        return tag_coefficients(vectors, self.reference, key)
+        return tag_coefficients([vectors], self.reference, [key])[0]
 
     @property
     def learned(self) -> np.ndarray:

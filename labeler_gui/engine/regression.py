@@ -1,16 +1,22 @@
 """Tag regression: a tag's evidence in a patch is how much better the patch recurs in pictures with that tag."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from .reference import Loans, Reference
 
 
-def tag_coefficients(vectors: np.ndarray, reference: Reference, key: int) -> np.ndarray:
-    """(patches, classes): ridge regression of each patch's best match in every other picture on their tags."""
+def tag_coefficients(pictures: Sequence[np.ndarray], reference: Reference, keys: Sequence[int]) -> list[np.ndarray]:
+    """(patches, classes): ridge regression of each patch's best match in every other picture on their tags.
+
+    Reading the reference is much of the work, so several pictures' vectors may come together.
+    """
     if not len(reference.keys):
-        return np.zeros((len(vectors), reference.tags.shape[1]), np.float32)
-    best = np.maximum.reduceat(vectors @ reference.vectors.T, reference.starts[:-1], axis=1)
-    return best @ _weights(reference, key).T
+        return [np.zeros((len(vectors), reference.tags.shape[1]), np.float32) for vectors in pictures]
+    best = np.maximum.reduceat(np.concatenate(pictures) @ reference.vectors.T, reference.starts[:-1], axis=1)
+    parts = np.split(best, np.cumsum([len(vectors) for vectors in pictures[:-1]], dtype=int))
+    return [part @ _weights(reference, key).T for part, key in zip(parts, keys, strict=True)]
 
 
 def regression_loans(vectors: np.ndarray, reference: Reference, key: int, labels: np.ndarray) -> Loans | None:

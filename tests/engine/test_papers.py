@@ -80,7 +80,9 @@ def test_leaving_a_picture_out_equals_never_having_seen_it():
     tags, vectors = random.random((9, 4)) < 0.5, random.normal(size=(27, 8)).astype(np.float32)
     whole = Reference(np.arange(9), tags, np.arange(10) * 3, vectors, np.ones(27))
     without = Reference(np.arange(1, 9), tags[1:], np.arange(9) * 3, vectors[3:], np.ones(24))
-    assert tag_coefficients(vectors[:3], whole, 0) == pytest.approx(tag_coefficients(vectors[:3], without, 0), abs=1e-4)
+    assert tag_coefficients([vectors[:3]], whole, [0])[0] == pytest.approx(
+        tag_coefficients([vectors[:3]], without, [0])[0], abs=1e-4
+    )
     assert whole.confidence(np.arange(4), 0) == pytest.approx(without.confidence(np.arange(4)), abs=1e-5)
 
 

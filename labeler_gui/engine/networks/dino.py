@@ -40,6 +40,11 @@ def graph(weights: Weights, levels: int | None) -> bytes:
         rounded = np.round(weight / scale[:, None]).astype(np.int8)
         return g("DynamicQuantizeMatMul", x, rounded.T, scale, "", bias, domain=MICROSOFT)
 
+    def stretching(length: str) -> str:
+        """Cubic interpolation along one axis, as a matrix. Resizing all channels would take a sixth of the time."""
+        sizes = g("Concat", length, np.array([_TRAINED_GRID]), axis=0)
+        return g("Resize", np.eye(_TRAINED_GRID, dtype=np.float32), "", "", sizes, mode="cubic")
+
     def standardised(x: str) -> str:
         return g("LayerNormalization", x, np.ones(WIDTH, np.float32), np.zeros(WIDTH, np.float32), epsilon=1e-6)
 
@@ -58,7 +63,8 @@ def graph(weights: Weights, levels: int | None) -> bytes:
     positions = weights["embeddings.position_embeddings"]
     x = g("Conv", "image", weights[projection + "weight"], weights[projection + "bias"], strides=[SIDE, SIDE])
     trained = positions[:, 1:].reshape(1, _TRAINED_GRID, _TRAINED_GRID, WIDTH).transpose(0, 3, 1, 2)
-    x = g("Add", x, g("Resize", trained, "", "", g("Shape", x), mode="cubic"))
+    down, across = (stretching(g("Shape", x, start=axis, end=axis + 1)) for axis in (2, 3))
+    x = g("Add", x, g("MatMul", down, g("MatMul", trained, g("Transpose", across))))
     x = g("Transpose", g("Reshape", x, np.array([1, WIDTH, -1])), perm=[0, 2, 1])
     x = g("Concat", weights["embeddings.cls_token"] + positions[:, :1], x, axis=1)
     for index in range(LAYERS):
@@ -66,7 +72,7 @@ def graph(weights: Weights, levels: int | None) -> bytes:
         q, k, v = (after_norm(normed, at + "norm1", f"{at}attention.attention.{n}") for n in ("query", "key", "value"))
         attended = g("MultiHeadAttention", q, k, v, num_heads=HEADS, domain=MICROSOFT)
         x = residual(x, attended, at + "attention.output.dense", at + "layer_scale1")
-        hidden = g("Gelu", after_norm(standardised(x), at + "norm2", at + "mlp.fc1"), domain=MICROSOFT)
+        hidden = g("FastGelu", after_norm(standardised(x), at + "norm2", at + "mlp.fc1"), domain=MICROSOFT)
         x = residual(x, hidden, at + "mlp.fc2", at + "layer_scale2")
     x = g("LayerNormalization", x, weights["layernorm.weight"], weights["layernorm.bias"], epsilon=1e-6)
     return g.serialised([x, q, k])
