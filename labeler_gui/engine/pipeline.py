@@ -18,6 +18,7 @@ from .pixels import Unary, unary
 from .refine import Scene, Sweep, refine
 from .regions import cluster
 from .settings import Settings
+from .specks import clear_specks, without_specks
 from .steps import CONTEXT, DETAIL, HINTS, PIXELS, Step
 from .subject import Subject
 from .upsample import full_mask
@@ -35,6 +36,8 @@ class Outcome:
     def mask(self, small: np.ndarray, image: np.ndarray, shown: np.ndarray | None = None) -> np.ndarray:
         """At the size of `image`. The mask that a person was `shown` changes only where their touches pull."""
         mask = full_mask(self.marginals, self.labels, small, image)
+        if mask.shape != small.shape[:2]:
+            clear_specks(mask, self.unary.touched(small.shape) >= 0)
         if shown is None:
             return mask
         touched = np.isin(np.arange(256), [touch.label for touch in self.unary.touches])
@@ -80,12 +83,13 @@ class Inference:
         if recorder:
             yield recorder.last
         if settings.refine != "none" and len(step.labels) > 1:
-            for index, sweep in enumerate(
-                refine(self.small, marginals, step.labels, self._scene(evidence, settings), settings, self.record)
-            ):
+            sweeps = refine(self.small, marginals, step.labels, self._scene(evidence, settings), settings, self.record)
+            for index, sweep in enumerate(sweeps, 1):
                 marginals = sweep.marginals
+                if index == settings.steps:
+                    marginals = without_specks(marginals, given.touched(marginals.shape) >= 0)
                 if recorder:
-                    yield recorder.after(sweep, index + 1)
+                    yield recorder.after(sweep, index, marginals)
         self.outcome = Outcome(step.labels, marginals, given)
 
     def finish(self, settings: Settings, shown: np.ndarray | None = None) -> Outcome:
@@ -177,14 +181,14 @@ class _Recorder:
         self.last = step
         self._advance("pixels", 0, self._terms, self._start, probabilities, None)
 
-    def after(self, sweep: Sweep, index: int) -> Step:
+    def after(self, sweep: Sweep, index: int, shown: np.ndarray) -> Step:
         logs = self._by_patch(np.log(np.maximum(self._sample(sweep.marginals), 1e-37)))
         # pydensecrf keeps its messages to itself, so there they are what is left of the marginals.
         messages = logs - self._start if sweep.messages is None else self._by_patch(self._sample(sweep.messages))
         terms = {**self._terms, PIXELS: messages}
         if sweep.bias is not None:
             terms[CONTEXT] = np.broadcast_to(sweep.bias.astype(np.float32), messages.shape)
-        return self._advance("refine", index, terms, logs, sweep.marginals, sweep.belief)
+        return self._advance("refine", index, terms, logs, shown, sweep.belief)
 
     def _advance(
         self,

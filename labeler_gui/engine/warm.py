@@ -7,6 +7,7 @@ import numpy as np
 from .geometry import fuzzy_relations, typical_points
 from .meanfield import dense_crf
 from .oversegment import ward
+from .specks import without_specks
 from .upsample import full_mask
 
 
@@ -17,7 +18,7 @@ def warm_up() -> Generator[None, None, None]:
     yield
     marginals = dense_crf(image, np.full((8, 8, 2), 0.5, np.float32), 1)
     yield
-    full_mask(marginals, np.arange(2), image, image.repeat(2, 0))
+    full_mask(without_specks(marginals, np.zeros((8, 8), bool)), np.arange(2), image, image.repeat(2, 0))
     yield
     import skfuzzy.cluster  # noqa: F401
 

@@ -110,7 +110,8 @@ def labelme_window(path):
     """The time at which labelme's window is up, with its first picture if it was given any."""
     import os
 
-    from labelme import __main__, app
+    from labelme import __main__
+    from labelme import _app as app
 
     show = app.MainWindow.show
 

@@ -4,10 +4,11 @@ import sys
 
 import numpy as np
 import pytest
-from skimage import data
+from skimage import data, measure
 
 from labeler_gui import dense_crf
 from labeler_gui.engine.arrays import resized, softmax
+from labeler_gui.engine.specks import clear_specks, without_specks
 
 
 def noisy_unary(shape, labels, seed=0):
@@ -83,3 +84,24 @@ def test_uncompiled_kernels_stay_in_bounds_and_agree():
         for switch in ({"NUMBA_DISABLE_JIT": "1"}, {})
     )
     assert plain == pytest.approx(compiled, abs=1e-3) and plain.sum() == pytest.approx(1 + 35 + 32)
+
+
+def test_specks_go_but_thin_and_touched_things_stay():
+    wanted = np.zeros((200, 300), int)
+    wanted[:, 150:], wanted[50, 10:100], wanted[100, 20] = 1, 2, 2
+    winners, touched = wanted.copy(), np.zeros(wanted.shape, bool)
+    winners[10:13, 10:13], winners[150, 200], winners[0, 299], touched[100, 20] = 1, 0, 2, True
+    assert np.array_equal(without_specks(np.eye(3, dtype=np.float32)[winners], touched).argmax(2), wanted)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_only_specks_change_and_none_is_left(seed):
+    def sizes(mask):
+        parts = measure.label(mask, background=-1, connectivity=1)
+        return np.bincount(parts.ravel())[parts]
+
+    random = np.random.default_rng(seed)
+    mask = (noisy_unary((300, 400), 4, seed) + 0.2 * random.random((300, 400, 4))).argmax(2).astype(np.uint8)
+    mask[:7, :7] = 0
+    cleared, tiny = clear_specks(mask.copy(), np.zeros((1, 1), bool)), sizes(mask) <= 36
+    assert tiny.sum() > 1000 and sizes(cleared).min() > 36 and np.array_equal(cleared[~tiny], mask[~tiny])
