@@ -4,7 +4,6 @@ python3 start.py [ARGUMENTS]     the same as `labeler [ARGUMENTS]`
 python3 start.py test [OPTIONS]  the tests; the options go to pytest
 """
 
-import ctypes.util
 import hashlib
 import os
 import shutil
@@ -15,30 +14,17 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-# What Qt loads on Linux, and the package that holds it under each installer.
-INSTALLERS = ("apt-get install -y", "dnf install -y", "pacman -S --noconfirm")
-LIBRARIES = {
-    "EGL": ("libegl1", "mesa-libEGL", "libglvnd"),
-    "GL": ("libgl1", "mesa-libGL", "libglvnd"),
-    "dbus-1": ("libdbus-1-3", "dbus-libs", "dbus"),
-    "fontconfig": ("libfontconfig1", "fontconfig", "fontconfig"),
-    "glib-2.0": ("libglib2.0-0", "glib2", "glib2"),
-    "xkbcommon-x11": ("libxkbcommon-x11-0", "libxkbcommon-x11", "libxkbcommon-x11"),
-    "xcb-cursor": ("libxcb-cursor0", "xcb-util-cursor", "xcb-util-cursor"),
-    "xcb-icccm": ("libxcb-icccm4", "xcb-util-wm", "xcb-util-wm"),
-    "xcb-keysyms": ("libxcb-keysyms1", "xcb-util-keysyms", "xcb-util-keysyms"),
-    "xcb-shape": ("libxcb-shape0", "libxcb", "libxcb"),
-}
 
 
 def install_system_libraries() -> None:
     """As root, or where sudo needs no password. Otherwise it prints the line to run."""
-    missing = [name for name in LIBRARIES if not ctypes.util.find_library(name)] if sys.platform == "linux" else []
-    if not missing:
+    from labeler_gui.ui.system import INSTALLERS, PACKAGES, missing_libraries
+
+    if not (missing := missing_libraries()):
         return
     for column, installer in enumerate(INSTALLERS):
         if shutil.which(installer.split()[0]):
-            line = [*installer.split(), *sorted({LIBRARIES[name][column] for name in missing})]
+            line = [*installer.split(), *sorted({PACKAGES[name][column] for name in missing})]
             sudo = ["sudo", "-n"] if os.geteuid() else []
             if not sudo or (shutil.which("sudo") and not subprocess.call([*sudo, "true"], stderr=subprocess.DEVNULL)):
                 if line[0] == "apt-get":

@@ -34,7 +34,7 @@ def clear_specks(mask: np.ndarray, spared: np.ndarray) -> np.ndarray:
 
 @kernel
 def _flood(mask: np.ndarray, top: int, left: int, fill: int, spared: np.ndarray, queue: np.ndarray) -> tuple[int, bool]:
-    """Fill a region until it proves to be no speck. Return how many pixels are filled and queued, and whether it is one.
+    """Fill a region until it proves to be no speck. Return the count of pixels queued, and whether it is one.
 
     A region with an earlier pixel has been looked at already.
     """

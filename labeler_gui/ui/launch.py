@@ -1,23 +1,16 @@
 """Start the window, if there is a screen to put it on."""
 
-import ctypes.util
+import ctypes
 import gc
 import os
+import platform
 import subprocess
 import sys
 from pathlib import Path
 
-_LIBRARIES = (
-    "EGL",
-    "GL",
-    "xkbcommon-x11",
-    "dbus-1",
-    "fontconfig",
-    "xcb-cursor",
-    "xcb-icccm",
-    "xcb-keysyms",
-    "xcb-shape",
-)
+from .system import missing_libraries
+
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 def display_problem() -> str:
@@ -29,7 +22,7 @@ def display_problem() -> str:
     probe = [sys.executable, "-c", "from PySide6.QtGui import QGuiApplication; QGuiApplication([])"]
     if _x_answers() or not subprocess.run(probe, capture_output=True).returncode:
         return ""
-    if missing := [f"lib{name}" for name in _LIBRARIES if not ctypes.util.find_library(name)]:
+    if missing := [f"lib{name}" for name in missing_libraries()]:
         return f"Qt needs the system's {', '.join(missing)}. `python3 start.py` installs them."
     return "The display cannot be opened."
 
@@ -39,9 +32,9 @@ def launch(folder: Path | None, home: Path | None) -> int:
 
     from .shell import Shell
 
+    tune_for_threads()
     application = QApplication(sys.argv[:1])
     application.setApplicationName("Labeler")
-    share_the_interpreter()
     shell = Shell()
     sys.excepthook = lambda _, error, __: shell.report(error)
     shell.show()
@@ -51,9 +44,12 @@ def launch(folder: Path | None, home: Path | None) -> int:
     os._exit(status)  # all is saved by now, and a worker may be deep in a call that cannot be interrupted
 
 
-def share_the_interpreter() -> None:
+def tune_for_threads() -> None:
+    """Call it before any thread starts."""
     sys.setswitchinterval(0.001)  # how long a worker may keep the window waiting
     gc.set_threshold(20_000, 20, 200)  # a full collection stops every thread
+    if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)  # or each thread's heap keeps the most that it ever needed
 
 
 def _x_answers() -> bool:

@@ -17,7 +17,7 @@ from ..jobs.progress import explained
 from ..paths import user_data
 from .lane import Lane, Post, once
 from .notice import Notice
-from .theme import apply_theme, preferences
+from .theme import apply_theme, icon_library, preferences
 from .welcome import Recent, Welcome
 from .widgets import column, having
 
@@ -168,4 +168,5 @@ class Shell(QWidget):
 
 def _load_the_rest() -> None:
     import_module(".workbench", __package__)
+    icon_library()
     gc.freeze()

@@ -1,6 +1,8 @@
 """Colours, icons and the window's own stored preferences."""
 
 import os
+from types import ModuleType
+from typing import cast
 
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QColor, QIcon, QPalette, QPixmap
@@ -63,12 +65,17 @@ def apply_theme() -> None:
     application.setWindowIcon(QIcon(str(resource("icon.svg"))))
 
 
-def icon(name: str, colour: str | None = None) -> QIcon:
-    """A Material Design icon. Without a colour, it takes the text's whenever it is drawn."""
+def icon_library() -> ModuleType:
+    """It is slow to import, so a worker thread calls this first."""
     os.environ["QT_API"] = "pyside6"
     import qtawesome
 
-    drawn: QIcon = qtawesome.icon(f"mdi6.{name}", **({"color": colour} if colour else {}))
+    return cast(ModuleType, qtawesome)
+
+
+def icon(name: str, colour: str | None = None) -> QIcon:
+    """A Material Design icon. Without a colour, it takes the text's whenever it is drawn."""
+    drawn: QIcon = icon_library().icon(f"mdi6.{name}", **({"color": colour} if colour else {}))
     return drawn
 
 

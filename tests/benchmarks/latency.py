@@ -12,14 +12,15 @@ from PySide6.QtWidgets import QApplication
 
 from labeler_gui.jobs import exporting, importing
 from labeler_gui.jobs.audit import audit
-from labeler_gui.ui.launch import share_the_interpreter
+from labeler_gui.ui.launch import tune_for_threads
 from tests.benchmarks.sets import row
 from tests.ui.driver import LEFT, Driver
 
 
 def measure(arguments, scratch, photograph):
-    os.environ["LABELER_HOME"], application = str(scratch / "home"), QApplication([])
-    share_the_interpreter()
+    os.environ["LABELER_HOME"] = str(scratch / "home")
+    tune_for_threads()
+    application = QApplication([])
     for name, shape, count in (("medium", (1152, 1728), 8), ("large", (4000, 6000), 1)):
         (scratch / name).mkdir()
         for seed in range(count):

@@ -107,27 +107,36 @@ def plain_script(folder):
 
 
 def labelme_window(path):
-    """The time at which labelme's window is up, with its first picture if it was given any."""
+    """The same figures as `launched.py` gives, for labelme 7."""
     import os
+    from itertools import pairwise
 
-    from labelme import __main__
-    from labelme import _app as app
+    from labelme import __main__, _app
 
-    show = app.MainWindow.show
-
-    def shown(window):
-        def poll():
-            if not path or not window._image.isNull():
+    def shown(window, show=_app.MainWindow.show):
+        def script():
+            while path and window._image.isNull():
+                yield
+            window.repaint()
+            usable = time.time()
+            while time.time() < usable + 5:
+                yield
+            start = time.time()
+            if path:
+                window._load_file(image_or_label_path=last)
                 window.repaint()
-                print(time.time(), flush=True)
-                os._exit(0)
+            yield
+            stall = max(later - earlier for earlier, later in pairwise(ticks))
+            print(json.dumps([usable, time.time() - start, stall]), flush=True)
+            os._exit(0)
 
         show(window)
-        timer = app.QtCore.QTimer(window)
-        timer.timeout.connect(poll)
+        timer, steps, ticks = _app.QtCore.QTimer(window), script(), [time.time()]
+        timer.timeout.connect(lambda: (ticks.append(time.time()), next(steps)))
         timer.start(1)
 
-    app.MainWindow.show, sys.argv = shown, ["labelme", *[path] * bool(path)]
+    last = path and str(max(Path(path).glob("*.jpg")))
+    _app.MainWindow.show, sys.argv = shown, ["labelme", *[path] * bool(path)]
     __main__.main()
 
 

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -205,23 +206,22 @@ def many(arguments):
 
 
 def launch(arguments):
-    """Seconds from the start of the process to a usable window"""
+    """Seconds to a usable window, to a picture that was not read ahead, and of the worst stall: ours, then labelme's"""
 
     def ours(path):
         return json.loads(subprocess.check_output([sys.executable, "-m", "tests.benchmarks.launched", str(path)]))
 
-    row("opening", "ours", "labelme")
+    def best(start):
+        runs = [np.subtract(figures, [began, 0, 0]) for began, figures in ((time.time(), start()) for _ in range(3))]
+        return np.min(runs, axis=0)
+
     with scratch_folder() as scratch:
         crops(Set(arguments, "msrc"), scratch, 20_000, side=48)
         (scratch / "large").mkdir()
-        Image.fromarray(photograph((4000, 6000))).save(scratch / "large/a.jpg", quality=92)
-        for name, path in (
-            ("nothing", ""),
-            ("20,000 pictures", scratch / "images"),
-            ("a 24 MP JPEG", scratch / "large/a.jpg"),
-        ):
-            starts = (lambda: ours(path), lambda: peer(arguments, "labelme_window", path))  # noqa: B023
-            row(name, *(min(-time.time() + start() for _ in range(2)) for start in starts))
+        for seed in range(5):
+            Image.fromarray(photograph((4000, 6000), seed)).save(scratch / f"large/{seed}.jpg", quality=92)
+        for name, path in (("nothing", ""), ("20,000 pictures", scratch / "images"), ("24 MP", scratch / "large")):
+            row(name, *best(partial(ours, path)), *best(partial(peer, arguments, "labelme_window", path)))
 
 
 def window(arguments):
