@@ -175,8 +175,8 @@ def _concept_knowledge(
         if concept:
             term[:, column] = by_look(concept, features) - _OBJECT * concept.is_object
             wanted = settings.word_evidence and settings.preset == "best" and confidence[column] < _WORD_BELOW
-            if wanted and subject.words and concept.imagenet:
-                term[:, column] += by_word(concept, subject.words(), features)
+            if wanted and subject.words and concept.imagenet and (words := subject.words()) is not None:
+                term[:, column] += by_word(concept, words, features)
     return (1 - confidence) * term
 
 

@@ -24,4 +24,4 @@ class Subject:
     touches: tuple[Touch, ...] = ()
     truth: np.ndarray | None = None  # an approved mask, at any size; only learning reads it
     context: str = ""  # the name of a pinned context
-    words: Callable[[], np.ndarray] | None = None  # gives `word_scores`, which are slow and seldom needed
+    words: Callable[[], np.ndarray | None] | None = None  # gives `word_scores`, which are slow and seldom needed

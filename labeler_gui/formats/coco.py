@@ -11,7 +11,7 @@ import numpy as np
 
 from ..errors import ImageError
 from ..names import UNLABELLED
-from .exchange import Drawn, Found, Item, Legend, Part, Shape, check_size, files_in, list_name
+from .exchange import Drawn, Found, Item, Legend, Numbering, Part, Shape, check_size, files_in, list_name
 from .pictures import portable_copy
 from .shapes import Region, cropped, filled, present, regions
 from .text import read_json, reading
@@ -117,12 +117,12 @@ def decode(rle: dict[str, Any], shape: Shape) -> Region:
 def _draw(image: dict[str, Any], annotations: list[dict[str, Any]], names: dict[Any, str], shape: Shape) -> Drawn:
     """Larger regions go first, so that what lies on them stays in sight."""
     check_size((image["height"], image["width"]), shape)
-    values, used, losses = np.zeros(shape, np.uint8), {}, set()  # type: ignore[var-annotated]
+    values, used, losses = np.zeros(shape, np.uint8), Numbering(), set[str]()
     for annotation in sorted(annotations, key=lambda annotation: -(annotation.get("area") or 0)):
         if not (segmentation := annotation.get("segmentation")):
             losses.add("Boxes with no mask were left out")
             continue
-        value = used.setdefault(names[annotation["category_id"]], len(used) + 1)
+        value = used[names[annotation["category_id"]]]
         is_rle = isinstance(segmentation, dict)
         for region in (
             [decode(segmentation, shape)]
@@ -133,4 +133,4 @@ def _draw(image: dict[str, Any], annotations: list[dict[str, Any]], names: dict[
     if "unlabelled" in image:
         region = decode(image["unlabelled"], shape)
         values[region.box][region.bitmap] = UNLABELLED
-    return Drawn(values, {0: None, **{value: name for name, value in used.items()}}, tuple(losses))
+    return used.drawn(values, losses)

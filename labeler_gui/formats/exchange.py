@@ -75,6 +75,18 @@ class Drawn:
     losses: tuple[str, ...] = ()
 
 
+class Numbering(dict[str, int]):
+    """Values from 1 for the classes of a file's shapes, in the order that they come."""
+
+    def __missing__(self, name: str) -> int:
+        if len(self) + 1 == UNLABELLED:
+            raise ImageError(f"with background, its mask has more than the {UNLABELLED} classes that a project holds")
+        return self.setdefault(name, len(self) + 1)
+
+    def drawn(self, values: np.ndarray, losses: Iterable[str]) -> Drawn:
+        return Drawn(values, {0: None, **{value: name for name, value in self.items()}}, tuple(losses))
+
+
 @dataclass(frozen=True)
 class Found:
     """A mask to import, which is only drawn once its picture, and so its size, is known."""

@@ -13,13 +13,14 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from ..names import UNLABELLED
-from .exchange import Drawn, Found, Item, Legend, Part, Shape, check_size, files_in, stem_in
+from .exchange import Drawn, Found, Item, Legend, Numbering, Part, Shape, check_size, files_in, stem_in
 from .pictures import encoded, opened, portable_copy
 from .shapes import cropped, present, regions
 from .text import read_json
 
 FLAT = False
 _IGNORE, _BACKGROUND = "__ignore__", "_background_"  # labelme's own names
+_OWN_VALUES = {_BACKGROUND: 0, _IGNORE: UNLABELLED}
 
 
 def write_picture(item: Item, legend: Legend) -> Part:
@@ -71,12 +72,12 @@ def _draw(file: Path, shape: Shape) -> Drawn:
     content = read_json(file)
     check_size((content.get("imageHeight") or shape[0], content.get("imageWidth") or shape[1]), shape)
     image = Image.new("L", (shape[1], shape[0]))
-    used = {_BACKGROUND: 0, _IGNORE: UNLABELLED}
+    used = Numbering()
     losses = set()
     pen = ImageDraw.Draw(image)
     for entry in content["shapes"]:
         kind = entry.get("shape_type") or "polygon"
-        value = used.setdefault(str(entry["label"]), len(used))
+        value = _OWN_VALUES[name] if (name := str(entry["label"])) in _OWN_VALUES else used[name]
         points = [(float(x), float(y)) for x, y in entry["points"]]
         if not all(abs(part) < 4 * max(shape) + 1000 for point in points for part in point):
             raise ValueError("a shape lies far outside the picture")
@@ -91,8 +92,4 @@ def _draw(file: Path, shape: Shape) -> Drawn:
                 image.paste(value, (int(points[0][0]), int(points[0][1])), Image.fromarray(np.asarray(bitmap) > 0))
         else:
             losses.add(f"Shapes of the type {kind!r} have no area, and were left out")
-    return Drawn(
-        np.asarray(image),
-        {**{value: name for name, value in used.items() if value != UNLABELLED}, 0: None},
-        tuple(losses),
-    )
+    return used.drawn(np.asarray(image), losses)

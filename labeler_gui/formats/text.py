@@ -5,6 +5,7 @@ import io
 import json
 import locale
 import re
+import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -42,8 +43,7 @@ def decoded(data: bytes) -> str:
 
 def read_text(path: Path) -> str:
     with reading(path):
-        if path.stat().st_size > _MOST_BYTES:
-            raise LabelerError(f"{path} is larger than {_MOST_BYTES // 10**9} GB, which is the limit.")
+        _check_size(path, path.stat().st_size)
         if "\0" in (text := decoded(path.read_bytes())):
             raise LabelerError(f"{path} is not plain text. Save it as UTF-8.")
         return text.rstrip("\x1a")
@@ -58,11 +58,7 @@ def read_table(path: Path, is_key: Callable[[str], bool]) -> Rows:
     """The rows that hold anything, cut at whichever separator leaves the most of them with a cell that `is_key`."""
     with reading(path):
         if path.suffix.lower() == ".xlsx":
-            from openpyxl import load_workbook
-
-            book = load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
-            readings = [_filled(sheet.iter_rows(values_only=True)) for sheet in book.worksheets]
-            return max(readings, key=lambda rows: _keyed(rows, is_key))
+            return max(_sheets(path), key=lambda rows: _keyed(rows, is_key))
         text = re.sub(r'\A"?sep=."?\s*', "", read_text(path))
 
         def cut(part: str, separator: str) -> Rows:
@@ -115,6 +111,22 @@ def parse_classes(text: str, source: object) -> dict[int, str]:
 
 def classes_bytes(names: dict[int, str]) -> bytes:
     return "".join(f"{names.get(label, UNUSED)}\n" for label in range(max(names, default=-1) + 1)).encode()
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > _MOST_BYTES:
+        raise LabelerError(f"{path} holds more than {_MOST_BYTES // 10**9} GB, which is the limit.")
+
+
+def _sheets(path: Path) -> Iterator[Rows]:
+    from openpyxl import load_workbook
+
+    _check_size(path, path.stat().st_size)
+    with zipfile.ZipFile(path) as archive:
+        _check_size(path, sum(member.file_size for member in archive.infolist()))
+    for sheet in load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True).worksheets:
+        sheet.reset_dimensions()  # the stated size may be too small, or reach a stray format in the last cell
+        yield _filled(filter(None, sheet.iter_rows(values_only=True)))
 
 
 def _filled(rows: Iterable[Iterable[object]]) -> Rows:

@@ -10,7 +10,7 @@ import yaml
 
 from ..errors import ImageError, LabelerError
 from ..names import UNLABELLED
-from .exchange import Drawn, Found, Item, Legend, Part, Shape, files_in, list_name, stem_in
+from .exchange import Drawn, Found, Item, Legend, Numbering, Part, Shape, files_in, list_name, stem_in
 from .pictures import portable_copy
 from .shapes import outline, present, regions
 from .text import read_classes, read_text
@@ -64,7 +64,7 @@ def _numbers(legend: Legend) -> dict[int, int]:
 def _draw(file: Path, names: dict[int, str], shape: Shape) -> Drawn:
     import cv2
 
-    values, used, losses, polygons = np.zeros(shape, np.uint8), {}, set(), []  # type: ignore[var-annotated]
+    values, used, losses, polygons = np.zeros(shape, np.uint8), Numbering(), set[str](), []
     for number, *rest in filter(None, map(str.split, read_text(file).splitlines())):
         if len(rest) < 6:
             losses.add("Boxes with no polygon were left out")
@@ -74,5 +74,5 @@ def _draw(file: Path, names: dict[int, str], shape: Shape) -> Drawn:
             raise ImageError(f"a line of {file.name} has an unknown class, or points that are not between 0 and 1")
         polygons.append((names[int(float(number))], np.round(points * shape[::-1]).astype(np.int32)))
     for name, polygon in sorted(polygons, key=lambda pair: -cv2.contourArea(pair[1])):
-        cv2.fillPoly(values, [polygon], used.setdefault(name, len(used) + 1))
-    return Drawn(values, {0: None, **{value: name for name, value in used.items()}}, tuple(losses))
+        cv2.fillPoly(values, [polygon], used[name])
+    return used.drawn(values, losses)

@@ -89,6 +89,7 @@ def export(labeller: Labeller, format: str, folder: Path, suggested: bool = Fals
     def write(pair: tuple[int, Part | str]) -> None:
         picture, written = pair
         if isinstance(written, str):
+            project.check_folder()
             report.failures[picture] = written
             return
         try:

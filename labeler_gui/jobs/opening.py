@@ -5,7 +5,6 @@ import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
-from ..errors import LabelerError
 from ..formats.folder import Finder, list_pictures
 from ..paths import resource
 from ..project import classes, edits
@@ -25,8 +24,7 @@ def open_project(folder: Path, home: Path | None = None, holder: str | None = No
 
 
 def refresh(project: Project) -> None:
-    if not project.root.is_dir():
-        raise LabelerError(f"{project.root} is gone. Your work is kept: bring the folder back, and refresh.")
+    project.check_folder()
     reconcile(project, list_pictures(project.root, project.home))
 
 

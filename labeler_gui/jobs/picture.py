@@ -64,23 +64,23 @@ class Picture:
         self.cache.put("features", self._key, archive.dumps(description))
         return description
 
-    def words(self) -> np.ndarray:
-        if "_words" not in self.__dict__:
-            if not (stored := self.cache.get("features", key := cache_key(self._key, "words"))):
-                small = self.__dict__.get("small")  # learning holds many pictures, and none of their pixels
-                scores = word_scores(
-                    within(read_picture(self.path).pixels) if small is None else small, self.description
-                )
-                self.cache.put("features", key, stored := scores.tobytes())
-            self._words = np.frombuffer(stored, np.float16).reshape(len(self.description.areas), -1)
-        return self._words
+    @lazy
+    def words(self) -> np.ndarray | None:
+        """None if the file can no longer be read: learning goes on, and the picture is named when it is labelled."""
+        if not (stored := self.cache.get("features", key := cache_key(self._key, "words"))):
+            try:  # learning holds many pictures, and none of their pixels
+                small = self.small if "decoded" in vars(self) else within(read_picture(self.path).pixels)
+            except ImageError:
+                return None
+            self.cache.put("features", key, stored := word_scores(small, self.description).tobytes())
+        return np.frombuffer(stored, np.float16).reshape(len(self.description.areas), -1)
 
     def subject(self, key: int, work: Work, truth: np.ndarray | None = None) -> Subject:
         shape = np.array(work.shape or (picture_shape(self.path) if work.strokes else ()))
         touches = tuple(
             Touch(stroke.label, (np.array(stroke.points)[:, ::-1] + 0.5) / shape) for stroke in work.strokes
         )
-        return Subject(self.description, work.tags, key, touches, truth, work.context, self.words)
+        return Subject(self.description, work.tags, key, touches, truth, work.context, lambda: self.words)
 
     @lazy
     def _key(self) -> str:

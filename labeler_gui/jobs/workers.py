@@ -54,6 +54,7 @@ class Workers:
             for entry in answer.entries:
                 project.cache.put(*entry)
             if answer.error:
+                project.check_folder()
                 failures[answer.picture] = answer.error
             yield answer.picture, answer.value
 

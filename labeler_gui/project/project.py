@@ -94,6 +94,10 @@ class Project:
     def path(self, picture: int) -> Path:
         return self.root / self.files[picture].path
 
+    def check_folder(self) -> None:
+        if not self.root.is_dir():
+            raise LabelerError(f"{self.root} is gone. Your work is kept: bring the folder back, and try again.")
+
     def included(self) -> list[int]:
         """The pictures to label and export."""
         return [picture for picture in self.order if not (self.work(picture).excluded or self.files[picture].missing)]

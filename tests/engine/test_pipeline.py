@@ -1,5 +1,6 @@
 """The whole engine, with the real networks."""
 
+import hashlib
 import subprocess
 import sys
 from dataclasses import replace
@@ -179,6 +180,19 @@ def test_missing_weights_say_what_to_do(tmp_path, monkeypatch):
     monkeypatch.setenv("LABELER_MODELS", str(tmp_path))
     with pytest.raises(ModelError, match=r"LABELER_MODELS.*--preset paper"):
         weights.Network("facebook/dinov2-small", dino.DINO.sha256, 88, bytes).load()
+
+
+def test_damaged_weights_are_fetched_again(tmp_path, monkeypatch):
+    (path := tmp_path / "weights").write_bytes(b"damaged")
+
+    def download(repository, name, force_download, **_):
+        path.write_bytes(b"whole" if force_download else b"damaged")
+        return path
+
+    monkeypatch.delenv("LABELER_MODELS", raising=False)
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: str(path))
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    assert weights.Network("a/b", hashlib.sha256(b"whole").hexdigest(), 1, bytes)._weights().read_bytes() == b"whole"
 
 
 def test_a_damaged_network_is_built_again(tmp_path, monkeypatch):

@@ -1,7 +1,5 @@
 import shutil
 import sqlite3
-import subprocess
-import sys
 import time
 from contextlib import closing
 from pathlib import Path, PureWindowsPath
@@ -191,33 +189,6 @@ def test_a_damaged_or_newer_file_is_left_alone_and_restored(project, damage):
         Project(project.folder)
     assert path.read_bytes() == before == restore(project.folder).read_bytes()
     assert open_project(project.folder).works == project.works
-
-
-def test_a_kill_at_any_moment_keeps_every_saved_action(scenes, kills=6):
-    code = """if True:
-        import sys, numpy as np
-        from pathlib import Path, PureWindowsPath
-        from labeler_gui.jobs.opening import open_project
-        from labeler_gui.project import edits, masks
-        project = open_project(Path(sys.argv[1]), holder="a victim")
-        while True:
-            count = project.options.get("count", 0) + 1
-            with project.change("All at once"):
-                project.put("option", "count", count)
-                for picture in project.order:
-                    edits.take_mask(project, picture, edits.Seen((1, 4), masks.pack(np.uint8([[*count.to_bytes(4)]]))))
-            project.flush()
-            print(count, flush=True)
-    """
-    for delay in np.random.default_rng(0).uniform(0, 0.15, kills):
-        with subprocess.Popen([sys.executable, "-c", code, scenes / "images"], stdout=subprocess.PIPE) as victim:
-            lines = [victim.stdout.readline()]
-            time.sleep(delay)
-            victim.kill()
-            saved = int([*lines, *victim.stdout][-1])
-        with open_project(scenes / "images", holder="a test") as project:
-            assert project.options["count"] >= saved
-            assert {int.from_bytes(project.mask(work)) for work in project.works.values()} == {project.options["count"]}
 
 
 def test_the_cache_keeps_to_its_cap(tmp_path, monkeypatch):

@@ -63,16 +63,20 @@ class Network:
             if not self._whole(path):
                 raise self._error(f"{path} is missing, or is not the published file")
             return path
-        for options in ({"local_files_only": True}, {}, {"force_download": True}):
-            try:
-                if self._whole(path := self._download(options)):
-                    return path
-            except Exception as error:  # the hub's client raises its own errors and its HTTP library's
-                if "local_files_only" not in options:
-                    raise self._error(f"the download failed ({type(error).__name__})") from error
-        raise self._error("the download is not the published file")
+        from huggingface_hub import try_to_load_from_cache
 
-    def _download(self, options: dict[str, Any]) -> Path:
+        # `hf_hub_download` may make a request of its own, even when it is told to use local files only.
+        if isinstance(kept := try_to_load_from_cache(self.repository, FILE), str) and self._whole(Path(kept)):
+            return Path(kept)
+        try:
+            path = self._download(again=isinstance(kept, str))
+        except Exception as error:  # the hub's client raises its own errors and its HTTP library's
+            raise self._error(f"the download failed ({type(error).__name__})") from error
+        if not self._whole(path):
+            raise self._error("the download is not the published file")
+        return path
+
+    def _download(self, again: bool) -> Path:
         from huggingface_hub import hf_hub_download
         from huggingface_hub.utils import tqdm
 
@@ -88,7 +92,7 @@ class Network:
                 )
 
         try:
-            return Path(hf_hub_download(self.repository, FILE, tqdm_class=Counter, **options))
+            return Path(hf_hub_download(self.repository, FILE, tqdm_class=Counter, force_download=again))
         finally:
             downloading.pop(self.repository, None)
 
