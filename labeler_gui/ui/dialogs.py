@@ -122,16 +122,13 @@ def choose_export(
     place, formats = QLineEdit(), choice(suggest, zip(FORMATS.values(), FORMATS, strict=True))
     formats.setCurrentIndex(max(formats.findData(format), 0))
     suggest()
-    suggested = having(
-        QCheckBox(f"Also the suggested masks of the other {others:,}"),
-        checked=not approved,
-        enabled=bool(others),
-    )
+    suggested = having(QCheckBox(f"Also the other {others:,}, as they stand"), checked=not approved)
     form = QFormLayout()
     form.addRow("Format", formats)
     form.addRow("Folder", row(place, button("Choose…", browse)))
     form.addRow("Masks", caption(f"{approved:,} approved"))
-    form.addRow("", suggested)
+    if others:
+        form.addRow("", suggested)
     Dialog(
         parent,
         "Export",

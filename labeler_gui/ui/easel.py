@@ -69,7 +69,10 @@ class Easel(QWidget):
         self.session.changed.connect(lambda _: self.canvas.update())
         self.session.suggestions_changed.connect(self.canvas.update)
         self.opacity.valueChanged.connect(self._draw)
+        self._pointer: QPointF | None = None
         self.canvas.hovered.connect(self._point)
+        self.session.moved.connect(lambda: self._point(None))
+        lens.changed.connect(lambda: self._pointer is None or self._point(self._pointer))
 
     def use(self, name: str) -> None:
         self.tool.reset()
@@ -165,6 +168,7 @@ class Easel(QWidget):
         return "   ".join(parts)
 
     def _point(self, point: QPointF | None) -> None:
+        self._pointer = point
         pixel, overlay = point and self.tool.pixel(point), self.viewer.overlay
         if not pixel:
             if point is None:

@@ -43,7 +43,7 @@ def legend(canvas: Canvas, lens: Lens, painter: QPainter) -> None:
             for text, side in (("0", Qt.AlignmentFlag.AlignLeft), ("1", Qt.AlignmentFlag.AlignRight)):
                 painter.drawText(box.adjusted(8, 0, -8, -2), side | Qt.AlignmentFlag.AlignBottom, text)
         return
-    summary = lens.session.summaries.get(lens.session.current or 0)
+    summary = lens.session.summary(lens.session.current)
     shown = [
         *lens.session.work.tags,
         *(summary.pixels if summary and lens.is_final else frame.step.labels.tolist() if frame else ()),

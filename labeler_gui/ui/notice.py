@@ -49,6 +49,7 @@ class Notice(QFrame):
 
     def tell(self, text: str, is_error: bool = False, choices: Choices | None = None) -> None:
         """An error stays until it is closed."""
+        self.hide()  # or else the new buttons appear too late to be measured
         lines, colour = text.splitlines(), BAD if is_error else ACCENT
         self.text.setText(
             "\n".join(lines[:_LINES])[:_LETTERS]

@@ -169,5 +169,5 @@ def _state(session: Session, picture: int) -> tuple[str, str]:
         ("⚑ flagged" if work.flagged else ""),
         work.split,
     ]
-    words += ["a tag has no pixels"] if session.unplaced(picture) else []
+    words += ["empty tag"] if session.unplaced(picture) else []
     return "  ".join(filter(None, words)), BAD if trouble or work.flagged else STATE_COLOURS[work.state]

@@ -50,6 +50,7 @@ class Session(QObject):
         self.selection: list[int] = []
         self.label = UNLABELLED
         self.summaries: dict[int, Summary] = {}
+        self._shown: Summary | None = None
         self.failures: dict[int, str] = {}
         self.learned: Learned | None = None
         self.truth: Truth | None = None
@@ -89,7 +90,7 @@ class Session(QObject):
         if picture != self.current:
             if not keep_selection:
                 self.select([])
-            self.previous, self.current = self.current, picture
+            self.previous, self.current, self._shown = self.current, picture, None
             self.moved.emit()
 
     def step(self, by: int) -> None:
@@ -117,10 +118,15 @@ class Session(QObject):
         self.searched.emit()
         self._list()
 
+    def summary(self, picture: int | None) -> Summary | None:
+        """For the current picture, that of the mask on screen, whatever a newer model makes of it in the background."""
+        if picture is None:
+            return None
+        return self._shown if self._shown and picture == self.current else self.summaries.get(picture)
+
     def suggested(self) -> tuple[int, ...]:
         """Tags to offer for the current picture."""
-        summary = None if self.current is None else self.summaries.get(self.current)
-        work = self.work
+        summary, work = self.summary(self.current), self.work
         if not summary or work.approved or (work.tags and not summary.tags):
             return ()
         known = self.project.names.keys() - {self.project.background, *work.tags}
@@ -129,7 +135,7 @@ class Session(QObject):
         )
 
     def unplaced(self, picture: int) -> tuple[int, ...]:
-        summary = self.summaries.get(picture)
+        summary = self.summary(picture)
         return summary.unplaced if summary and summary.tags == self.project.work(picture).tags else ()
 
     def numbered(self) -> list[int]:
@@ -147,6 +153,12 @@ class Session(QObject):
             self._fresh.append(picture)
             if len(self._fresh) == 1:
                 self.post(self._announce)
+
+    def show(self, picture: int, result: Result) -> None:
+        """Hand in the result that is on screen."""
+        self._shown = result.summary
+        self.receive(picture, result)
+        self.suggestions_changed.emit()
 
     def adopt(self, learned: Learned | None) -> None:
         if learned and learned is not self.learned:

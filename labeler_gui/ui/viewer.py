@@ -233,7 +233,7 @@ class Viewer(QObject):
             self.sketch = event.mask
             self.masked.emit()
         elif isinstance(event, Result):
-            self.session.receive(key, event)
+            self.session.show(key, event)
         elif isinstance(event, tuple):
             finished, overlay = event
             if not self.session.work.mask and self.session.work.stamps == finished.work.stamps:

@@ -66,10 +66,11 @@ class Workbench(QMainWindow):
         self._pages = QStackedWidget()
         self._pages.addWidget(holding(beside := row(add_tool_bars(self), self.easel)))
         self._pages.addWidget(self.gallery)
-        self.setCentralWidget(holding(middle := column(self.alarm, self.tags, self._pages)))
+        self._middle = column(self.alarm, self.tags, self._pages)
+        self.setCentralWidget(holding(self._middle))
         self.notice.float_over(self._pages)
         beside.setSpacing(0)
-        middle.setSpacing(0)
+        self._middle.setSpacing(0)
         self.setStatusBar(Status(self.easel, self.learner, self.tasks))
         self.spaces = Workspaces(
             self,
@@ -122,6 +123,9 @@ class Workbench(QMainWindow):
 
     def enter(self, workspace: str) -> None:
         self._pages.setCurrentIndex(workspace == "curate")
+        # A selection's chips can take several rows. Below the gallery, they move nothing under the pointer.
+        self._middle.removeWidget(self.tags)
+        self._middle.insertWidget(2 if workspace == "curate" else 1, self.tags)
         self.spaces.enter(workspace)
         self.easel.debugging = workspace == "debug"
         if workspace != "debug":

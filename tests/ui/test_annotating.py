@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -218,3 +220,12 @@ def test_going_to_a_picture_ends_the_selection(tagged):
     tagged.session.go(4)
     tagged.keys("Del")
     assert [picture for picture, work in tagged.project.works.items() if work.excluded] == [4]
+
+
+def test_chips_describe_the_mask_on_screen(tagged):
+    summary = tagged.session.summary(0)
+    tagged.session.receive(0, Result(replace(summary, pixels={SKY: 1}), b""))  # as from a newer model
+    tagged.session.suggestions_changed.emit()
+    assert [chip.name for chip in tagged.bench.tags.chips if not chip.ghost] == ["sky", "grass", "ball"]
+    tagged.keys("D")
+    assert tagged.session.unplaced(0) == (GRASS, BALL)

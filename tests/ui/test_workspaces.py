@@ -103,3 +103,14 @@ def test_a_finding_is_settled_on_one_key(tagged):
     assert tagged.session.current == 1 and tagged.bench.audit.finding.labels == (BALL,)
     tagged.keys("Y")
     assert tagged.project.work(1).tags == (SKY, GRASS)
+
+
+def test_selecting_moves_nothing_in_the_gallery(tagged):
+    tagged.tag(", ".join(f"a long name {index}" for index in range(9)))
+    tagged.keys("D", "L")
+    tagged.settle()
+    grid, bar = tagged.bench.gallery.grid, tagged.bench.tags
+    corner, height = grid.mapTo(tagged.shell, QPoint()), bar.height()
+    tagged.keys("Ctrl+A")
+    tagged.settle()
+    assert bar.height() > height and grid.mapTo(tagged.shell, QPoint()) == corner
