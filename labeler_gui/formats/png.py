@@ -30,14 +30,20 @@ def write_rest(records: list[Any], legend: Legend) -> Part:
 
 
 def read(path: Path, legend: Legend) -> Iterator[Found]:
-    """Without a `classes.txt`, the values are the project's own ids."""
-    listed = (path if path.is_dir() else path.parent) / "classes.txt"
-    names = read_classes(listed) if listed.is_file() else legend.names
+    """Without a list of classes, the values are the project's own ids."""
+    names = read_classes(listed) if (listed := class_list(path)) else legend.names
     colours = {
         label: legend.colours[own] for label, name in names.items() for own in legend.names if legend.names[own] == name
     }
     for file in files_in(path, ".png"):
         yield Found(stem_in(path, file), partial(draw, file, names, colours, False))
+
+
+def class_list(path: Path) -> Path | None:
+    """The `classes.txt` beside the masks, or else beside their folder."""
+    folder = (path if path.is_dir() else path.parent).resolve()
+    files = (file for place in (folder, folder.parent) for file in sorted(place.glob("*.[tT][xX][tT]")))
+    return next((file for file in files if file.name.lower() == "classes.txt"), None)
 
 
 def draw(

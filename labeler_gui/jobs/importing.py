@@ -1,6 +1,7 @@
 """Masks from other tools' files."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from ..engine.threads import each
 from ..errors import ImageError, LabelerError
+from ..formats import png
 from ..formats.exchange import Drawn, Found
 from ..formats.pictures import picture_shape
 from ..formats.shapes import present
@@ -20,6 +22,8 @@ from .exchange import legend, mask_format
 from .opening import finder
 from .plan import Plan
 from .progress import Job, gather
+
+_SAMPLE, _FEWEST = 30, 3  # masks that are checked against their tags
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,24 @@ def match_masks(plan: Plan, format: str, path: Path) -> dict[int, Found]:
         raise LabelerError(
             " ".join([f"{path} holds no {format} mask for any picture of this folder.", *plan.problems()])
         )
+    if format == "png" and not (png.class_list(path) or project.options.get("ids_listed")):
+        _check_numbering(project, matched, path)
     return matched
+
+
+def _check_numbering(project: Project, matched: Mapping[int, Found], path: Path) -> None:
+    """Ids that no list gave follow the order of typing. The tags tell whether unnamed masks share them."""
+    tagged, agreeing = [picture for picture in matched if project.work(picture).tags], []
+    for picture in tagged[:: len(tagged) // _SAMPLE + 1]:
+        with suppress(LabelerError):
+            held = drawn(matched[picture], project.path(picture)).names.keys() - {project.background}
+            tags = set(project.work(picture).tags)
+            agreeing.append(held <= tags or tags <= held)
+    if len(agreeing) >= _FEWEST and 2 * sum(agreeing) < len(agreeing):
+        raise LabelerError(
+            f"Read as this project's ids, the masks in {path} contradict their pictures' tags. "
+            "Put a classes.txt beside them, with one name a line from id 0."
+        )
 
 
 def drawn(found: Found, picture: Path) -> Drawn:

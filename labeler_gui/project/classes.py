@@ -63,6 +63,7 @@ def declare(project: Project, names: Mapping[int, str]) -> None:
                 raise LabelerError(f"The list of classes has {name!r}, which has since been {fate} in this project.")
             project.put("class", label, replace(stored, becomes=None) if stored else _new(project, name))
         set_background(project, BACKGROUND in map(folded, names.values()))
+        project.put("option", "ids_listed", True)
 
 
 def set_background(project: Project, wanted: bool) -> None:

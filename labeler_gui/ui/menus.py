@@ -181,9 +181,11 @@ def add_commands(bench: "Workbench") -> None:
     )
     view.addSeparator()
     view.addMenu(bench.panel_menu)
-    view.addMenu("Theme").addActions(
-        [add(f"theme_{name}", f"{name.capitalize()} theme", partial(set_theme, name)) for name in THEMES]
-    )
+    themes = QActionGroup(bench)
+    for name in THEMES:
+        themes.addAction(add(f"theme_{name}", f"{name.capitalize()} theme", partial(set_theme, name), checkable=True))
+        actions[f"theme_{name}"].setChecked(name == preferences().value("theme", "system"))
+    view.addMenu("Theme").addActions(themes.actions())
     fill(
         collection,
         [

@@ -25,6 +25,8 @@ _ROLES = {  # light, dark
     "Highlight": (ACCENT, ACCENT),
     "HighlightedText": ("#ffffff", "#ffffff"),
 }
+_DISABLED = "#8b9099"
+_INK = QColor()  # icons keep this very object and read it when they are drawn, so they follow the theme
 _STYLE = f"""
     QToolBar {{ border: none; spacing: 2px; padding: 3px; }}
     QToolButton {{ border: none; border-radius: 5px; padding: 4px; }}
@@ -37,7 +39,7 @@ _STYLE = f"""
     QLineEdit {{ border: 1px solid palette(mid); border-radius: 4px; padding: 2px; background: palette(base); }}
     QLineEdit:focus {{ border-color: {ACCENT}; }}
     QAbstractSpinBox QLineEdit {{ border: none; padding: 0; }}
-    QCheckBox::indicator:unchecked {{ border: 1px solid #8b9099; border-radius: 2px; width: 12px; height: 12px; }}
+    QCheckBox::indicator:unchecked {{ border: 1px solid {_DISABLED}; border-radius: 2px; width: 12px; height: 12px; }}
     QTabBar::tab {{ padding: 5px 6px; border: none; border-bottom: 2px solid transparent; }}
     QTabBar::tab:selected {{ border-bottom-color: {ACCENT}; }}
     QStatusBar::item {{ border: none; }}
@@ -58,7 +60,8 @@ def apply_theme() -> None:
         role = getattr(QPalette.ColorRole, name)
         palette.setColor(role, QColor(colours[dark]))
         if name.endswith("Text"):
-            palette.setColor(QPalette.ColorGroup.Disabled, role, QColor("#8b9099"))
+            palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(_DISABLED))
+    _INK.setRgb(palette.text().color().rgb())
     application.setStyle("Fusion")
     application.setPalette(palette)
     application.setStyleSheet(_STYLE)
@@ -75,7 +78,7 @@ def icon_library() -> ModuleType:
 
 def icon(name: str, colour: str | None = None) -> QIcon:
     """A Material Design icon. Without a colour, it takes the text's whenever it is drawn."""
-    drawn: QIcon = icon_library().icon(f"mdi6.{name}", **({"color": colour} if colour else {}))
+    drawn: QIcon = icon_library().icon(f"mdi6.{name}", color=colour or _INK, color_disabled=_DISABLED)
     return drawn
 
 

@@ -164,3 +164,18 @@ def test_mutated_files_are_read_or_refused_clearly(project, scenes, tmp_path, fo
             refusals += 1
         path.write_bytes(original)
     assert refusals
+
+
+def test_masks_are_never_read_in_another_numbering(scenes):
+    with open_project(scenes / "images", holder="a test") as project:
+        for name in ("cloud", "ball", "sky", "grass"):  # typed in another order than the masks' list has
+            classes.ensure(project, name)
+        plan_table(project, scenes / "tags.csv").apply()
+        listed = (scenes / "classes.txt").rename(scenes / "Classes.TXT")
+        names = np.array(listed.read_text().splitlines())
+        listed.rename(aside := scenes / "aside")
+        with pytest.raises(LabelerError, match="contradict their pictures' tags"):
+            finish(plan_masks(project, "png", scenes / "masks"))
+        aside.rename(listed)
+        finish(plan_masks(project, "png", scenes / "masks")).apply()
+        assert np.array_equal(by_name(project, 0), names[read_mask(scenes / "masks/0.png")])

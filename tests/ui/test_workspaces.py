@@ -114,3 +114,13 @@ def test_selecting_moves_nothing_in_the_gallery(tagged):
     tagged.keys("Ctrl+A")
     tagged.settle()
     assert bar.height() > height and grid.mapTo(tagged.shell, QPoint()) == corner
+
+
+def test_icons_follow_the_theme(window):
+    def lightness(theme):
+        window.bench.commands[f"theme_{theme}"].trigger()
+        drawn = window.bench.commands["brush"].icon().pixmap(32).toImage()
+        pixels = (drawn.pixelColor(x, y) for x in range(32) for y in range(32))
+        return max(pixels, key=lambda colour: colour.alpha()).lightnessF()
+
+    assert lightness("dark") > 0.8 and lightness("light") < 0.2

@@ -21,7 +21,8 @@ class EvaluationPanel(QWidget):
         self._folder = Path()
         self._worst = list[int]()
         self.summary = caption(
-            "Choose a folder of true masks: PNG files of class ids, named like the pictures.", wrap=True
+            "Choose a folder of true masks: PNG files of class ids, named like the pictures, with a classes.txt.",
+            wrap=True,
         )
         self.classes = table(["Class", "Precision", "Recall", "IoU"])
         self.worst = table(["Worst pictures", "Right"])
@@ -50,14 +51,15 @@ class EvaluationPanel(QWidget):
         )
 
     def run(self, folder: Path) -> None:
-        self._folder = folder
-        self.tasks.start("Scoring", evaluate(self.tasks.labeller(), folder), self._take)
+        self._folder, labeller = folder, self.tasks.labeller()
+        self.tasks.start("Scoring", evaluate(labeller, folder), lambda scores: self._take(scores, labeller.failures))
 
     def _browse(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "The folder of true masks"):
             self.run(Path(folder))
 
-    def _take(self, scores: Evaluation) -> None:
+    def _take(self, scores: Evaluation, failures: dict[int, str]) -> None:
+        failed = [f"{self.session.project.name(picture)}: {cause}" for picture, cause in failures.items()]
         self.session.truth, overall = scores.truth, scores.overall()
         self.lens.load_truth()
         self.summary.setText(
@@ -65,7 +67,8 @@ class EvaluationPanel(QWidget):
             "precision {mean_precision:.3f}, recall {mean_recall:.3f}".format(**overall)
             + f", on {len(scores.accuracies):,} pictures."
             + (f" {scores.taught:,} that taught the model are left out." if scores.taught else "")
-            + "".join(f"\n{line}" for line in scores.problems[:3])
+            + (f" {len(failed):,} could not be scored." if failed else "")
+            + "".join(f"\n{line}" for line in (*failed[:1], *scores.problems[:3]))
         )
         for tree in (self.classes, self.worst):
             tree.clear()
