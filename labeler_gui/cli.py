@@ -307,7 +307,7 @@ def split(
     from .jobs import splits
 
     with _opened(folder, project, "labeler split") as opened:
-        say(*(f"{name}: {count:,}" for name, count in shown(splits.split(opened, shares, seed)).most_common()))
+        say(*(f"{name}: {count:,}" for name, count in shown(splits.split(opened, shares, seed)).items()))
 
 
 @app.command()

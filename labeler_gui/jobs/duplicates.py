@@ -15,6 +15,9 @@ from .workers import Failures
 
 _SIDE, _NEIGHBOURS = 16, 6
 _MOST_DIFFERENCE, _LEAST_CONTRAST = 0.12, 8.0  # a copy differs by less than this share of the picture's contrast
+# From RGB to brightness and two colour differences. Those count for a fifth, because JPEG keeps them so coarsely.
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_SPACE = np.stack([_LUMA, *(np.eye(3, dtype=np.float32)[::2] - _LUMA) / 5], 1)
 
 
 def find_duplicates(project: Project, pictures: Sequence[int], failures: Failures) -> Job[list[list[int]]]:
@@ -47,9 +50,9 @@ def alike(prints: np.ndarray) -> Job[list[list[int]]]:
     tree, pairs = KDTree(lowest), []
     for rows in np.array_split(np.arange(len(prints)), len(prints) // 500 + 1):
         near = tree.query(lowest[rows], min(_NEIGHBOURS, len(prints)), eps=0.5)[1]
-        own = prints[rows, None].astype(np.float32)
-        difference = np.sqrt(((own - prints[near]) ** 2).mean((2, 3, 4)))
-        contrast = np.maximum(np.sqrt(own.var((2, 3)).mean(2)), _LEAST_CONTRAST)
+        own, others = (prints[part].reshape(*part.shape, -1, 3) @ _SPACE for part in (rows[:, None], near))
+        difference = np.sqrt(((own - others) ** 2).sum((2, 3)) / _SIDE**2)
+        contrast = np.maximum(np.sqrt(own.var(2).sum(2)), _LEAST_CONTRAST)
         row, column = np.nonzero(difference < _MOST_DIFFERENCE * contrast)
         pairs.append(np.stack([rows[row], near[row, column]]))
         yield Progress("Finding duplicates", int(rows[-1]), len(prints))

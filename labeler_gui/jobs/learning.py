@@ -35,7 +35,7 @@ class Learned:
     model: Model
     key: str
     basis: tuple[object, ...]  # the settings that it was learned with
-    teaching: str  # names the contexts, library and measures that it was given
+    teaching: str  # names the contexts, library, measures and background that it was given
 
     def is_behind(self, project: Project) -> bool:
         """Whether a person has since changed how it should be learned, and not only what from."""
@@ -152,7 +152,8 @@ def read_digests(project: Project, pictures: Iterable[int]) -> Job[None]:
 
 
 def _teaching_options(project: Project) -> dict[str, Any]:
-    return {name: project.options.get(name) for name in ("contexts", "library", "library_labels", "measures")}
+    options = {name: project.options.get(name) for name in ("contexts", "library", "library_labels", "measures")}
+    return options | {"background": project.background}
 
 
 def _teaches_mask(work: Work) -> bool:

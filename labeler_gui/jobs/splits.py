@@ -13,7 +13,7 @@ from .duplicates import find_duplicates
 from .progress import Job
 
 
-def split(project: Project, shares: Sequence[float], seed: int) -> Job[Counter[str]]:
+def split(project: Project, shares: Sequence[float], seed: int) -> Job[dict[str, int]]:
     if len(shares) != len(SPLITS) or min(shares) < 0 or not 0 < sum(shares) < float("inf"):
         raise LabelerError("The shares must be three numbers, for train, validation and test, and none below zero.")
     pictures = project.included()
@@ -25,7 +25,8 @@ def split(project: Project, shares: Sequence[float], seed: int) -> Job[Counter[s
     with project.change("Split"):
         for group, side in zip(groups, sides, strict=True):
             edits.mark(project, group, "", split=SPLITS[side])
-    return Counter(project.work(picture).split for picture in pictures)
+    counts = Counter(project.work(picture).split for picture in pictures)
+    return {name: counts[name] for name in SPLITS if counts[name]}
 
 
 def stratified(tags: Sequence[Sequence[int]], sizes: Sequence[int], shares: np.ndarray, seed: int) -> list[int]:

@@ -141,7 +141,8 @@ class Errands:
     def split(self) -> None:
         def report(counts: dict[str, int]) -> None:
             self._say(
-                ", ".join(f"{name}: {count:,}" for name, count in counts.items()) + ". Exports now follow this split."
+                ". ".join(f"{name.capitalize()}: {count:,}" for name, count in counts.items())
+                + ". Exports now follow this split."
             )
 
         dialogs.choose_split(

@@ -132,7 +132,7 @@ class _Cell(QStyledItemDelegate):
             painter.fillRect(frame, option.palette.alternateBase())
         painter.setOpacity(1)
         state, colour = _state(view.session, picture)
-        tags = ", ".join(project.classes[tag].name for tag in project.work(picture).tags)
+        tags = ", ".join(view.session.tag_name(picture, tag) for tag in project.work(picture).tags)
         lines = [
             (project.name(picture), option.palette.text().color()),
             (state, QColor(colour)),
@@ -169,5 +169,4 @@ def _state(session: Session, picture: int) -> tuple[str, str]:
         ("⚑ flagged" if work.flagged else ""),
         work.split,
     ]
-    words += ["empty tag"] if session.unplaced(picture) else []
-    return "  ".join(filter(None, words)), BAD if trouble or work.flagged else STATE_COLOURS[work.state]
+    return ", ".join(filter(None, words)), BAD if trouble or work.flagged else STATE_COLOURS[work.state]

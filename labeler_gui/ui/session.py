@@ -134,9 +134,11 @@ class Session(QObject):
             label for label in summary.suggested() if label in known and not MissingTag.dismissed_in(work, label)
         )
 
-    def unplaced(self, picture: int) -> tuple[int, ...]:
+    def tag_name(self, picture: int, tag: int) -> str:
+        """It says if the tag got no pixels."""
         summary = self.summary(picture)
-        return summary.unplaced if summary and summary.tags == self.project.work(picture).tags else ()
+        unplaced = summary and summary.tags == self.project.work(picture).tags and tag in summary.unplaced
+        return self.project.classes[tag].name + (" (no pixels)" if unplaced else "")
 
     def numbered(self) -> list[int]:
         """The classes that the digits pick, from 0: background, this picture's own, and then the others."""

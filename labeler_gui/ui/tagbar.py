@@ -171,12 +171,9 @@ class TagBar(QWidget):
         wanted = [
             (
                 label,
-                project.classes[label].name
-                + (
-                    f" ({counts[label]:,})"
-                    if len(targets) > 1
-                    else (" (no pixels)" if label in session.unplaced(targets[0]) else "")
-                ),
+                f"{project.classes[label].name} ({counts[label]:,})"
+                if len(targets) > 1
+                else session.tag_name(targets[0], label),
                 project.classes[label].colour,
                 str(digits.index(label)) if label in digits else "",
                 label in ghosts,

@@ -51,10 +51,13 @@ def test_duplicates_are_found_and_kept_on_one_side(tmp_path):
         image.transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(tmp_path / f"flipped {name}.jpg")
     Image.fromarray(data.coffee()).reduce(2).save(tmp_path / "small.jpg", quality=40)
     shutil.copy(tmp_path / "rocket.png", tmp_path / "same.png")
+    (dull := Image.fromarray(data.immunohistochemistry() // 5 + np.uint8([40, 90, 20]))).save(tmp_path / "dull.png")
+    dull.reduce(2).save(tmp_path / "dull copy.jpg", quality=30)
     with open_project(tmp_path) as project:
         groups = finish(find_duplicates(project, project.order, {}))
         assert sorted(list(map(project.name, group)) for group in groups) == [
             ["coffee.png", "small.jpg"],
+            ["dull copy.jpg", "dull.png"],
             ["rocket.png", "same.png"],
         ]
         for seed in range(5):

@@ -228,4 +228,12 @@ def test_chips_describe_the_mask_on_screen(tagged):
     tagged.session.suggestions_changed.emit()
     assert [chip.name for chip in tagged.bench.tags.chips if not chip.ghost] == ["sky", "grass", "ball"]
     tagged.keys("D")
-    assert tagged.session.unplaced(0) == (GRASS, BALL)
+    assert tagged.session.tag_name(0, BALL) == "ball (no pixels)"
+
+
+def test_the_picture_on_screen_follows_the_background_switch(tagged):
+    before = tagged.session.learned
+    tagged.bench.spaces.panel("classes").everything.click()
+    tagged.wait(lambda: tagged.session.learned is not before)
+    tagged.settle()
+    assert tagged.viewer.trace.model.classifier is tagged.session.learned.model.classifier is not None

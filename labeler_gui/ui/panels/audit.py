@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QPixmap
 from PySide6.QtWidgets import QTreeWidgetItem
 
@@ -82,6 +82,9 @@ class Audit(Panel):
             self.list.clear()
             self.list.addTopLevelItems([*map(self._item, listed)])
             self.listed = listed
+            if first := self.list.topLevelItem(0):
+                for index in range(self.list.columnCount()):
+                    self.list.setColumnHidden(index, not first.text(index))
             if item := self.list.topLevelItem(min(max(at, 0), len(listed) - 1)):
                 self.list.setCurrentItem(item)
         self._actions["accept_finding"].setIconText(f"{KINDS[kind].remedy} (Y)")
@@ -108,14 +111,14 @@ class Audit(Panel):
         pictures = finding.pictures[:2] if finding else ()
         for index, preview in enumerate(self._previews):
             image = self.thumbnails.get(Thumb(pictures[index], (0, 0, 1, 1))) if index < len(pictures) else None
-            size = self.width() // max(len(pictures), 1) - 16, 150
-            preview.setPixmap(
-                QPixmap.fromImage(
-                    image.scaled(*size, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation)
+            ratio, pixmap = self.devicePixelRatioF(), QPixmap()
+            if image:
+                size = QSize(self.width() // len(pictures) - 16, preview.height()) * ratio
+                pixmap = QPixmap.fromImage(
+                    image.scaled(size, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation)
                 )
-                if image
-                else QPixmap()
-            )
+                pixmap.setDevicePixelRatio(ratio)
+            preview.setPixmap(pixmap)
             preview.setVisible(index < len(pictures))
 
 

@@ -133,5 +133,5 @@ class Classes(QWidget):
                     classes.rename(self.project, label, name)
 
     def _recolour(self, label: int) -> None:
-        if (colour := QColorDialog.getColor(QColor(self.project.classes[label].colour), self)).isValid():
+        if (colour := QColorDialog.getColor(QColor(self.project.classes[label].colour), self, "Colour")).isValid():
             classes.update(self.project, label, "Change a colour", colour=colour.name())
