@@ -87,7 +87,8 @@ class Live:
         for frame in frames:
             _ = frame.ranking  # worked out here, so that scrubbing costs the window nothing
         yield replace(trace, frames=tuple(frames))
-        yield Result(summarise("", mask, inference, picture.decoded.frames), b"" if work.edited else packed)
+        final = self.project.mask(work) if work.mask else mask
+        yield Result(summarise("", final, inference, picture.decoded.frames), b"" if work.edited else packed)
 
     def _prepared(self, work: Work, learned: Learned | None, settings: Settings) -> Inference:
         project, subject = self.project, self.picture.subject(self.key, work)

@@ -87,7 +87,7 @@ def rename(project: Project, label: int, name: str) -> None:
 
 def retire(project: Project, label: int, into: int = UNLABELLED) -> None:
     """Merge a class into another, or delete it. Its pixels in approved masks become that class, or unlabelled."""
-    merges = into != UNLABELLED
+    merges, keeps_tag = into != UNLABELLED, into not in (UNLABELLED, project.background)
     with project.change(f"{'Merge' if merges else 'Delete'} {project.classes[label].name}"):
         drafts = ((picture, work) for picture, work in project.works.items() if work.mask and not work.firm)
         holders = {picture for picture, work in drafts if not merges and label in project.stored_mask(work.mask)}
@@ -95,7 +95,7 @@ def retire(project: Project, label: int, into: int = UNLABELLED) -> None:
             if label in (other, entry.becomes):
                 project.put("class", other, replace(entry, becomes=into))
         for picture, work in list(project.works.items()):
-            tags = dict.fromkeys(into if tag == label else tag for tag in work.tags if merges or tag != label)
+            tags = dict.fromkeys(into if tag == label else tag for tag in work.tags if keeps_tag or tag != label)
             strokes = (
                 s._replace(label=into) if s.label == label else s for s in work.strokes if merges or s.label != label
             )

@@ -119,10 +119,10 @@ class Session(QObject):
         self._list()
 
     def summary(self, picture: int | None) -> Summary | None:
-        """For the current picture, that of the mask on screen, whatever a newer model makes of it in the background."""
-        if picture is None:
-            return None
-        return self._shown if self._shown and picture == self.current else self.summaries.get(picture)
+        """A suggestion on screen keeps its own, whatever a newer model makes of the picture in the background."""
+        if picture == self.current and self._shown and not self.work.edited:
+            return self._shown
+        return None if picture is None else self.summaries.get(picture)
 
     def suggested(self) -> tuple[int, ...]:
         """Tags to offer for the current picture."""

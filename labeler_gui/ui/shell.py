@@ -90,6 +90,7 @@ class Shell(QWidget):
                 self,
             )
             box.setDetailedText(str(error))
+            box.setDefaultButton(buttons.Cancel)
             if box.exec() != buttons.Discard:
                 return False
         bench.stop()

@@ -23,7 +23,7 @@ class Status(QStatusBar):
         self.pointer = caption()
         self.background = caption(dim=True)
         self.place = caption()
-        self.saved = caption(dim=True)
+        self.saved = caption()
         self.addWidget(self.hint, 1)
         for widget in (self.pointer, self.background, tasks, self.place, self.saved):
             widget.setContentsMargins(6, 0, 6, 0)

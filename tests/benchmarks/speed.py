@@ -4,7 +4,6 @@ The window's sections need a display. The peers' environment has torch, transfor
 """
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -28,6 +27,14 @@ from tests.benchmarks.sets import Set, main, peer, row
 from tests.engine.test_crf import noisy_unary
 from tests.scenes import read_mask
 
+# A child starts with its parent's peak memory, so a small process stands between the benchmark and the command.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9)
+"""
+
 
 def timed(work, repeats=1):
     """The least time, and the result."""
@@ -40,13 +47,8 @@ def timed(work, repeats=1):
 
 def labeler(*words):
     """Seconds, and peak memory in GB."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "labeler_gui", *map(str, words)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    assert not status, words
-    return time.perf_counter() - start, usage.ru_maxrss / 1e6
+    command = [sys.executable, "-c", MEASURE, sys.executable, "-m", "labeler_gui", *map(str, words)]
+    return tuple(map(float, subprocess.check_output(command).split()))
 
 
 def run(folder, scratch, *more):
@@ -67,8 +69,8 @@ def photograph(shape, seed=0):
 
 
 def crops(data, folder, count, side=None):
-    """A collection of random crops and flips of a set, with their own tags and masks."""
-    random, rows, project = np.random.default_rng(count), ["image,tags"], data.project
+    """A collection of random crops and flips of a set, with their own tags and masks. A larger one starts the same."""
+    random, rows, project = np.random.default_rng(0), ["image,tags"], data.project
     for name in ("images", "masks"):
         (folder / name).mkdir(parents=True)
     for number in range(count):
@@ -112,7 +114,10 @@ def context(arguments):
     contexts, settings = finish(Labeller(Set(arguments, "msrc").project).learn()).model.contexts, Settings()
     image, unary = photograph((816, 1224)), noisy_unary((816, 1224), 4)
     dense = timed(lambda: dense_crf(image, unary, appearance_sigma=122.4, colour_sigma=5, appearance_weight=4), 5)[0]
-    for name, prior in (("one context leads", np.eye(7)[4]), ("both σ in use", np.eye(7)[[0, 4]].mean(0))):
+    for name, prior in (
+        ("one context leads", np.eye(7)[4]),
+        ("two contexts share the belief", np.eye(7)[[0, 4]].mean(0)),
+    ):
         scene = Scene(contexts, prior, 1.0)
         row(name, timed(lambda: list(refine(image, unary, np.arange(4), scene, settings)), 5)[0] / dense)  # noqa: B023
 
@@ -158,16 +163,16 @@ def paper(arguments):
 
 def scale(arguments):
     """Crops and flips of msrc, from an empty cache"""
-    row("pictures", "seconds", "GB", "accuracy")
+    row("pictures", "seconds", "GB", "accuracy", "on the first 600")
     for count in (600, 6000):
         with scratch_folder() as scratch:
             crops(Set(arguments, "msrc"), scratch, count)
             cost = run(scratch, scratch)
             pairs = (
-                (read_mask(path), read_mask(scratch / "out" / path.name)) for path in (scratch / "masks").iterdir()
+                [read_mask(scratch / name / f"{number}.png") for name in ("masks", "out")] for number in range(count)
             )
-            right, known = np.sum([((truth == mask).sum(), (truth != 255).sum()) for truth, mask in pairs], axis=0)
-            row(count, *cost, right / known)
+            right, known = np.transpose([((truth == mask).sum(), (truth != 255).sum()) for truth, mask in pairs])
+            row(count, *cost, *(f"{right[:first].sum() / known[:first].sum():.4f}" for first in (count, 600)))
 
 
 def huge(arguments):

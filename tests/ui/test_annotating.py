@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QPushButton
 from labeler_gui.engine import pipeline
 from labeler_gui.jobs.opening import open_project
 from labeler_gui.jobs.results import Result
-from labeler_gui.project import classes, masks
+from labeler_gui.project import classes, edits, masks
 from tests.scenes import BALL, GRASS, SKY, read_mask, scene
 from tests.ui.driver import Driver
 
@@ -237,3 +237,11 @@ def test_the_picture_on_screen_follows_the_background_switch(tagged):
     tagged.wait(lambda: tagged.session.learned is not before)
     tagged.settle()
     assert tagged.viewer.trace.model.classifier is tagged.session.learned.model.classifier is not None
+
+
+def test_viewing_an_approved_mask_sums_up_that_mask(tagged):
+    edits.take_mask(tagged.project, 1, edits.Seen((96, 128), masks.pack(np.full((96, 128), BALL, np.uint8))))
+    tagged.bench.learner.pause(True)
+    tagged.keys("D")
+    tagged.settle()
+    assert Result.load(tagged.project, 1).summary.pixels == tagged.session.summary(1).pixels == {BALL: 96 * 128}
