@@ -1,4 +1,4 @@
-"""Set up Labeler in `.venv`, then start it or test it. It needs nothing but Python 3.11 or later.
+"""Set up Labeler in `.venv`, then start it or test it. It needs nothing but Python.
 
 python3 start.py [ARGUMENTS]     the same as `labeler [ARGUMENTS]`
 python3 start.py test [OPTIONS]  the tests; the options go to pytest
@@ -9,11 +9,16 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+VENV = ROOT / ".venv"
+INTERPRETER = "Scripts/python.exe" if os.name == "nt" else "bin/python"
+PYTHON = VENV / INTERPRETER
+VERSION = (ROOT / ".python-version").read_text().strip()  # the latest that onnxruntime has builds for
+PIP = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
 
 
 def install_system_libraries() -> None:
@@ -38,31 +43,64 @@ def install_system_libraries() -> None:
     print("The window needs these system libraries:", *(f"lib{name}" for name in missing), file=sys.stderr)
 
 
+def succeeds(*command: str | Path) -> bool:
+    return subprocess.call(command) == 0
+
+
+def environment_of_this_python(folder: Path) -> None:
+    try:
+        venv.create(folder, clear=True, with_pip=True, symlinks=os.name != "nt")
+    except (subprocess.CalledProcessError, SystemExit):
+        sys.exit("Python cannot make an environment. On Debian and Ubuntu: sudo apt-get install python3-venv")
+
+
+def make_environment() -> None:
+    """Where this Python is not `VERSION`, uv finds one that is, or downloads it."""
+    stamp = VENV / f"python-{VERSION}"
+    if stamp.exists() and PYTHON.exists():
+        return
+    if f"{sys.version_info.major}.{sys.version_info.minor}" == VERSION:
+        environment_of_this_python(VENV)
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            environment_of_this_python(Path(folder))
+            helper = Path(folder, INTERPRETER)
+            if not (
+                succeeds(helper, *PIP, "uv")
+                and succeeds(helper, "-m", "uv", "venv", "--quiet", "--clear", "--python", VERSION, VENV)
+                and succeeds(PYTHON, "-m", "ensurepip", "--default-pip")
+            ):
+                sys.exit(f"Labeler needs Python {VERSION}, which could not be fetched. Install it, and try again.")
+    stamp.touch()
+
+
 def install(extra: str) -> None:
     """Only when `pyproject.toml` has changed since the last time."""
-    stamp = ROOT / ".venv" / f"installed-{extra}"
+    stamp = VENV / f"installed-{extra}"
     wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT)).hexdigest()
     if stamp.exists() and stamp.read_text() == wanted:
         return
     print("Setting up Labeler in .venv. This takes a few minutes, once.", file=sys.stderr)
-    try:
-        venv.create(ROOT / ".venv", with_pip=True, symlinks=os.name != "nt")
-    except (subprocess.CalledProcessError, SystemExit):
-        sys.exit("Python cannot make an environment. On Debian and Ubuntu: sudo apt-get install python3-venv")
-    pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    if subprocess.call([*pip, "--editable", f"{ROOT}[{extra}]"]):
+    if not succeeds(PYTHON, *PIP, "--editable", f"{ROOT}[{extra}]"):
         sys.exit("The installation failed: pip's own message is above.")
-    if extra == "test" and subprocess.call([*pip, "--editable", f"{ROOT}[reference]"]):
-        print("pydensecrf needs a C++ compiler, so the tests that compare with it will be skipped.", file=sys.stderr)
-    subprocess.call([str(PYTHON), "-m", "labeler_gui.engine.warm"])
+    if extra == "test":
+        build_pydensecrf()
+    succeeds(PYTHON, "-m", "labeler_gui.engine.warm")
     stamp.write_text(wanted)
 
 
+def build_pydensecrf() -> None:
+    """With today's Cython: the one that it asks for writes code that Python no longer compiles."""
+    if not (
+        succeeds(PYTHON, *PIP, "cython", "setuptools") and succeeds(PYTHON, *PIP, "--no-build-isolation", "pydensecrf2")
+    ):
+        print("pydensecrf needs a C++ compiler, so the tests that compare with it will be skipped.", file=sys.stderr)
+
+
 def main() -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("Labeler needs Python 3.11 or later.")
     testing = sys.argv[1:2] == ["test"]
     install_system_libraries()
+    make_environment()
     install("test" if testing else "heic")
     if testing:
         return subprocess.call([str(PYTHON), "-m", "pytest", *sys.argv[2:]], cwd=ROOT)

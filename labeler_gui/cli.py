@@ -371,7 +371,7 @@ def main() -> None:
 
 
 @contextmanager
-def _opened(folder: Path | None, home: Path | None, holder: str | None = None) -> Iterator["Project"]:
+def _opened(folder: Path | None, home: Path | None, holder: str | None = None) -> Iterator[Project]:
     """With no folder, the sample, in a scratch project."""
     import tempfile
 
@@ -389,13 +389,13 @@ def _opened(folder: Path | None, home: Path | None, holder: str | None = None) -
 
 
 def _labeller(
-    project: "Project",
+    project: Project,
     preset: str | None,
     inter: str | None = None,
     no_fuzzy: bool = False,
     refine: str | None = None,
     settings: Path | None = None,
-) -> "Labeller":
+) -> Labeller:
     from .formats.settings import read_settings
     from .jobs.labelling import Labeller
 
@@ -404,7 +404,7 @@ def _labeller(
     return Labeller(project, chosen.changed({name: value for name, value in given.items() if value is not None}))
 
 
-def _read_tags(project: "Project", tags: Path | None, classes: Path | None, replace: bool = False) -> bool:
+def _read_tags(project: Project, tags: Path | None, classes: Path | None, replace: bool = False) -> bool:
     from .formats.text import read_classes
     from .jobs.tagging import plan_table
     from .project.classes import declare
@@ -419,7 +419,7 @@ def _read_tags(project: "Project", tags: Path | None, classes: Path | None, repl
     return _applied(plan, partial=True)
 
 
-def _applied(plan: "Plan", overwrite: bool = False, partial: bool = False) -> bool:
+def _applied(plan: Plan, overwrite: bool = False, partial: bool = False) -> bool:
     """Whether nothing was refused."""
     conflicts = [] if overwrite else plan.conflicts
     tell(

@@ -3,14 +3,13 @@
 import sys
 import time
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .jobs.findings import Finding
     from .jobs.progress import Job, Progress
     from .project.project import Project
 
-T = TypeVar("T")
 _SECONDS_A_LINE = 5
 _CONTROLS = dict.fromkeys((*range(32), *range(127, 160)), "�")
 
@@ -32,14 +31,14 @@ def tell(*lines: object) -> None:
     say(*lines, file=sys.stderr)
 
 
-def shown(job: "Job[T]") -> T:
+def shown[T](job: Job[T]) -> T:
     """Run a job with a progress bar, or with a line now and then where stderr is no terminal."""
     from .jobs.progress import finish
 
     if not sys.stderr.isatty():
         due = [time.monotonic() + _SECONDS_A_LINE]
 
-        def line(progress: "Progress") -> None:
+        def line(progress: Progress) -> None:
             if time.monotonic() > due[0]:
                 tell(f"{progress.stage}: {progress.done / max(progress.total, 1):.0%}")
                 due[0] = time.monotonic() + _SECONDS_A_LINE
@@ -60,7 +59,7 @@ def shown(job: "Job[T]") -> T:
     ) as bar:
         task = bar.add_task("")
 
-        def update(progress: "Progress") -> None:
+        def update(progress: Progress) -> None:
             if progress.stage != bar.tasks[0].description:
                 bar.reset(task)
             bar.update(task, description=progress.stage, completed=progress.done, total=progress.total)
@@ -69,7 +68,7 @@ def shown(job: "Job[T]") -> T:
 
 
 def conclude(
-    project: "Project", failures: Mapping[int, str], losses: Mapping[str, int] | None = None, whole: bool = True
+    project: Project, failures: Mapping[int, str], losses: Mapping[str, int] | None = None, whole: bool = True
 ) -> None:
     from .jobs.progress import counted
 
@@ -81,7 +80,7 @@ def conclude(
         sys.exit(1)
 
 
-def print_findings(project: "Project", findings: list["Finding"]) -> None:
+def print_findings(project: Project, findings: list[Finding]) -> None:
     from .jobs.findings import KINDS
 
     for kind in KINDS.values():

@@ -2,12 +2,10 @@
 
 import json
 from dataclasses import fields, is_dataclass
-from typing import Any, TypeVar, get_args, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 import numpy as np
 from safetensors.numpy import load, save
-
-T = TypeVar("T")
 
 
 def dumps(value: Any) -> bytes:
@@ -16,7 +14,7 @@ def dumps(value: Any) -> bytes:
     return save({"layout": np.frombuffer(layout.encode(), np.uint8), **arrays})
 
 
-def loads(kind: type[T], data: bytes) -> T:
+def loads[T](kind: type[T], data: bytes) -> T:
     """Only the types that `kind`'s own annotations name can be built."""
     arrays = load(data)
     built: T = _built(kind, json.loads(arrays["layout"].tobytes()), arrays)

@@ -48,7 +48,7 @@ class Tagger:
     left_out: np.ndarray  # (pictures, classes): the guess for each one that it was fitted on, as if it had not been
 
     @staticmethod
-    def fit(summaries: np.ndarray, tags: np.ndarray) -> "Tagger":
+    def fit(summaries: np.ndarray, tags: np.ndarray) -> Tagger:
         centred, mean = summaries - summaries.mean(0), tags.mean(0)
         inverse = np.linalg.inv(centred @ centred.T + 0.5 * np.eye(len(tags)))
         duals = inverse @ (tags - mean)

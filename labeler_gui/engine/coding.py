@@ -54,11 +54,11 @@ class Credit:
     received: np.ndarray  # by the first line
 
     @staticmethod
-    def start(reference: Reference) -> "Credit":
+    def start(reference: Reference) -> Credit:
         tags = reference.tags[reference.owners].astype(np.float32)
         return Credit(tags / np.maximum(tags.sum(1, keepdims=True), 1), np.zeros_like(tags))
 
-    def next(self, codes: Sequence[Code], reference: Reference) -> "Credit":
+    def next(self, codes: Sequence[Code], reference: Reference) -> Credit:
         """One pass of Eq. 5 over the reference's first pictures."""
         spans = [slice(*pair) for pair in pairwise(reference.starts)]
         lent = Credit(self.z, np.zeros_like(self.z))

@@ -1,6 +1,7 @@
 """Over-segment and describe one picture. Nothing here depends on tags or on other pictures."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from .arrays import resized, shares, sigmoid, softmax, unit, within
 from .geometry import fuzzy_position, fuzzy_relations, typical_points
 from .keypoints import Keypoints, dense_sift, keypoints
-from .lazy import lazy
 from .networks import dino, resnet
 from .oversegment import felzenszwalb, ward
 from .settings import Settings
@@ -41,12 +41,12 @@ class Description:
     def grid(self) -> tuple[int, int]:
         return self.appearance.shape[0], self.appearance.shape[1]
 
-    @lazy
+    @cached_property
     def cover(self) -> np.ndarray:
         """(cells, patches): the share of each cell that each patch covers."""
         return shares(self.patch_map, len(self.positions), self.grid)
 
-    @lazy
+    @cached_property
     def areas(self) -> np.ndarray:
         return self.cover.mean(0)
 

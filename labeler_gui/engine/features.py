@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from .arrays import resized, unit
 from .describe import Description
-from .lazy import lazy
 from .threads import each
 
 SIFT_WORDS, LAB_WORDS = 500, 128
@@ -57,7 +57,7 @@ class Features:
     def __init__(self, description: Description, codebook: Codebook | None) -> None:
         self.description, self._codebook = description, codebook
 
-    @lazy
+    @cached_property
     def vectors(self) -> np.ndarray:
         """(patches, D), of unit length: what is matched between pictures."""
         if self._codebook is None or (points := self.description.keypoints) is None:
@@ -71,7 +71,7 @@ class Features:
             np.hstack([unit(np.sqrt(own @ _one_hot(points.sift, self._codebook.sift))), unit(np.sqrt(colours))])
         )
 
-    @lazy
+    @cached_property
     def cell_vectors(self) -> np.ndarray:
         """(cells, D): what each cell adds to a vector of the same kind."""
         if self._codebook is None:
@@ -80,7 +80,7 @@ class Features:
             [_one_hot(self.description.appearance, self._codebook.sift), _one_hot(self._lab, self._codebook.lab)]
         )
 
-    @lazy
+    @cached_property
     def cells(self) -> np.ndarray:
         """(cells, D), of unit length: what the classifier reads."""
         if self._codebook is None:
@@ -96,12 +96,12 @@ class Features:
         )
         return unit(np.hstack([*(unit(np.sqrt(np.maximum(scale, 0))) for scale in scales), 0.5 * location]))
 
-    @lazy
+    @cached_property
     def patches(self) -> np.ndarray:
         """(patches, D): the mean of `cells`, at unit length."""
         return unit(self.description.pooled(self.cells))
 
-    @lazy
+    @cached_property
     def rich_cells(self) -> np.ndarray:
         """`cells`, with random Fourier features of colour and texture, so that a linear rule can use those too."""
         texture = self.description.texture.reshape(len(self.cells), -1).astype(np.float32)
@@ -111,7 +111,7 @@ class Features:
         )
         return np.hstack([self.cells, 0.7 * unit(np.hstack([np.cos(phases), np.sin(phases)]))])
 
-    @lazy
+    @cached_property
     def summary(self) -> np.ndarray:
         """The whole picture, for the context classifier."""
         if self._codebook is None:
@@ -126,12 +126,12 @@ class Features:
             )
         )
 
-    @lazy
+    @cached_property
     def _lab(self) -> np.ndarray:
         lab = cv2.cvtColor(self.description.thumbnail, cv2.COLOR_RGB2Lab)
         return resized(lab, self.description.grid).reshape(-1, 3).astype(np.float32)
 
-    @lazy
+    @cached_property
     def _dense_words(self) -> np.ndarray:
         assert self._codebook is not None
         textons = _soft(self.description.texture, self._codebook.textons)

@@ -5,24 +5,21 @@ one value that can be added and multiplied. The functions below say what that me
 """
 
 from collections.abc import Callable
-from typing import Any, Generic, ParamSpec, TypeVar
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from .lazy import lazy
-
 LANES = 8
-P = ParamSpec("P")
-R = TypeVar("R")
 
 
-class kernel(Generic[P, R]):
+class kernel[**P, R]:
     """A compiled function that releases the GIL, and is kept on disk."""
 
     def __init__(self, function: Callable[P, R]) -> None:
         self._function = function
 
-    @lazy
+    @cached_property
     def compiled(self) -> Callable[P, R]:
         from .lowering import compiled
 

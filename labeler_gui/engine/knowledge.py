@@ -22,11 +22,11 @@ class Measures:
     relations: np.ndarray  # (classes, classes, 8)
     pairs: np.ndarray  # (classes, classes)
 
-    def for_classes(self, labels: np.ndarray) -> "Measures":
+    def for_classes(self, labels: np.ndarray) -> Measures:
         relations, pairs = (known(known(array, labels, 0), labels, 1) for array in (self.relations, self.pairs))
         return Measures(known(self.positions, labels, 0), relations, pairs)
 
-    def __add__(self, other: "Measures") -> "Measures":
+    def __add__(self, other: Measures) -> Measures:
         other = other.for_classes(np.arange(len(self.pairs)))
         return Measures(self.positions + other.positions, self.relations + other.relations, self.pairs + other.pairs)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -27,7 +26,6 @@ from .svm import TRAINING_PIECES, pieces, train_svms
 from .threads import each, single_threaded_libraries
 from .tuning import with_tuned_sigmas
 
-R = TypeVar("R")
 _Result = tuple[np.ndarray, np.ndarray]  # a picture's (patches, classes) memberships, and a small mask
 _APPROVED_WEIGHT, _RESULT_WEIGHT = 3.0, 0.1  # of an approved picture in training, and of a result in the measures
 _HARMLESS = 0.02  # the share of pictures that may have a wrong tag before it pays to learn again without them
@@ -130,7 +128,7 @@ class _Learning:
         kept = tags[disbelief(subject, features, self.model, matches.coefficients, tags) == 0]
         return replace(subject, tags=tuple(kept.tolist()) or subject.tags)
 
-    def _each(
+    def _each[R](
         self, work: Callable[[int, Features], R], rows: Sequence[int] | None = None
     ) -> Generator[float, None, list[R]]:
         """Features are made anew for each pass: kept for every picture, they would be most of the memory."""

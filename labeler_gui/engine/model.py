@@ -33,14 +33,14 @@ class Model:
     memberships: np.ndarray | None = None  # (reference patches, classes) float16, as last trained on
 
     @staticmethod
-    def empty() -> "Model":
+    def empty() -> Model:
         """What is known before any picture: the vocabulary."""
         reference = Reference(
             np.zeros(0, int), np.zeros((0, 1), bool), np.zeros(1, int), np.zeros((0, 1), np.float32), np.zeros(0)
         )
         return Model(reference, Knowledge(measure([], 1), np.zeros(1)), np.zeros(1))
 
-    def knowing(self, names: Mapping[int, str], profiles: Mapping[int, tuple[float, ...]]) -> "Model":
+    def knowing(self, names: Mapping[int, str], profiles: Mapping[int, tuple[float, ...]]) -> Model:
         """The same model, with today's class names and the user's own position profiles."""
         return replace(self, knowledge=replace(self.knowledge, names=dict(names), edited=dict(profiles)))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from .describe import Description
 from .evidence import Evidence, first_memberships, match, untagged_memberships, with_loans
 from .features import Features
 from .fuzzy import propagate
-from .lazy import lazy
 from .meanfield import FLOOR, MeanField
 from .model import Model
 from .pixels import Unary, unary
@@ -68,7 +68,7 @@ class Inference:
         self._patch_steps: dict[object, list[Step]] = {}
         self.outcome: Outcome | None = None
 
-    @lazy
+    @cached_property
     def coefficients(self) -> np.ndarray:
         return self.model.coefficients_of(self.features.vectors, self.subject.key)
 

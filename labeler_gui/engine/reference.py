@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from .arrays import known
-from .lazy import lazy
 
 
 @dataclass(frozen=True)
@@ -17,17 +17,17 @@ class Reference:
     vectors: np.ndarray  # (patches, D) float32
     areas: np.ndarray  # (patches,) each one's share of its picture
 
-    @lazy
+    @cached_property
     def owners(self) -> np.ndarray:
         """(patches,) the row of each one's picture."""
         return np.repeat(np.arange(len(self.keys)), np.diff(self.starts))
 
-    @lazy
+    @cached_property
     def design(self) -> np.ndarray:
         """The tag matrix, with a last column of ones."""
         return np.hstack([self.tags, np.ones((len(self.tags), 1))])
 
-    @lazy
+    @cached_property
     def covariance(self) -> np.ndarray:
         """Of the ridge regression's coefficients. A tag's own entry is 1 if the collection says nothing of it."""
         return np.linalg.inv(self.design.T @ self.design + np.diag([1.0] * self.tags.shape[1] + [1e-3]))
@@ -59,7 +59,7 @@ class Loans:
     weights: np.ndarray  # the same shape, largest first
 
     @staticmethod
-    def largest(lenders: np.ndarray, weights: np.ndarray, count: int = 6) -> "Loans":
+    def largest(lenders: np.ndarray, weights: np.ndarray, count: int = 6) -> Loans:
         """From (patches, n) candidates and their (patches, labels, n) weights."""
         order = np.argsort(-weights, axis=2)[..., :count]
         return Loans(np.take_along_axis(lenders[:, None], order, 2), np.take_along_axis(weights, order, 2))

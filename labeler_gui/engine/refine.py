@@ -82,7 +82,8 @@ def _pydensecrf(image: np.ndarray, probabilities: np.ndarray, sigma: float, sett
         from pydensecrf import densecrf
     except ImportError:
         raise LabelerError(
-            "--refine pydensecrf needs the extra 'reference': pip install pydensecrf2. "
+            "--refine pydensecrf needs a C++ compiler, `pip install cython setuptools`, "
+            "and then `pip install --no-build-isolation pydensecrf2`. "
             "--refine dense is the same CRF without it."
         ) from None
     height, width, count = probabilities.shape

@@ -113,7 +113,7 @@ class Settings:
         for setting in fields(self):
             _check(setting, getattr(self, setting.name))
 
-    def changed(self, values: Mapping[str, Any]) -> "Settings":
+    def changed(self, values: Mapping[str, Any]) -> Settings:
         """These settings with some replaced. A change of preset first brings that preset's own choices."""
         if unknown := set(values) - {setting.name for setting in fields(self)}:
             raise LabelerError(f"There is no setting called {min(unknown)!r}.")
@@ -127,7 +127,7 @@ class Settings:
         last = STAGES.index(stage)
         return tuple(getattr(self, s.name) for s in fields(self) if STAGES.index(s.metadata["stage"]) <= last)
 
-    def for_learning(self) -> "Settings":
+    def for_learning(self) -> Settings:
         """The collection is learned with the preset's own later stages, so that changing those needs no new model."""
         own = {s.name: getattr(self, s.name) for s in fields(self) if s.metadata["stage"] in STAGES[:2]}
         return Settings().changed(own)
@@ -139,7 +139,7 @@ class Settings:
 _PAPER = {"inter": "bilayer", "tolerance": 0.1}
 
 
-def _check(setting: "Field[Any]", value: Any) -> None:
+def _check(setting: Field[Any], value: Any) -> None:
     kinds = (int, float) if setting.type is float else (setting.type,)
     if choices := setting.metadata.get("choices"):
         wanted, valid = "one of " + ", ".join(choices), value in choices

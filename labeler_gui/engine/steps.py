@@ -1,11 +1,11 @@
 """The state that the pipeline yields at each step."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from .arrays import softmax
-from .lazy import lazy
 
 EVIDENCE = "visual evidence"
 KNOWLEDGE = "concept knowledge"
@@ -17,7 +17,7 @@ HINTS = "hints"
 CONTEXT = "context"
 PIXELS = "neighbouring pixels"
 
-Terms = dict[str, np.ndarray]
+type Terms = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,11 @@ class Step:
     context: np.ndarray | None = None  # q(c)
     notes: dict[str, np.ndarray] = field(default_factory=dict)  # what else the stage saw, when recording
 
-    @lazy
+    @cached_property
     def score(self) -> np.ndarray:
         return total(self.terms)
 
-    def followed_by(self, stage: str, index: int, terms: Terms, **notes: np.ndarray) -> "Step":
+    def followed_by(self, stage: str, index: int, terms: Terms, **notes: np.ndarray) -> Step:
         """The next step over patches, with some terms added or replaced."""
         terms = {**self.terms, **terms}
         membership = softmax(total(terms))

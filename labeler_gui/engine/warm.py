@@ -11,7 +11,7 @@ from .specks import without_specks
 from .upsample import full_mask
 
 
-def warm_up() -> Generator[None, None, None]:
+def warm_up() -> Generator[None]:
     """Run each kernel on a tiny picture, and load the libraries that the first picture needs."""
     image = np.random.default_rng(0).integers(0, 256, (8, 8, 3), np.uint8)
     fuzzy_relations(typical_points(ward(image, 2), 2))

@@ -12,8 +12,8 @@ from PIL import Image
 from ..errors import ImageError
 from ..names import BACKGROUND, UNLABELLED, folded
 
-Colour = tuple[int, ...]
-Shape = tuple[int, ...]
+type Colour = tuple[int, ...]
+type Shape = tuple[int, ...]
 UNLABELLED_COLOUR = (224, 224, 192)  # as in PASCAL VOC
 
 
@@ -24,7 +24,7 @@ class Legend:
     surfaces: frozenset[int] = frozenset()
 
     @staticmethod
-    def of(names: dict[int, str], colours: Mapping[int, str], surfaces: Iterable[int] = ()) -> "Legend":
+    def of(names: dict[int, str], colours: Mapping[int, str], surfaces: Iterable[int] = ()) -> Legend:
         unique: dict[int, Colour] = {}
         taken: set[Colour] = {(0, 0, 0), UNLABELLED_COLOUR}  # readers take black for background
         for label, name in names.items():

@@ -6,13 +6,11 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 from ..errors import LabelerError
 from ..names import folded
 from ..paths import write_whole
 
-K = TypeVar("K")
 MANIFEST = ".labeler-manifest.jsonl"
 
 
@@ -73,7 +71,7 @@ def read_manifest(folder: Path) -> dict[str, dict[str, str]]:
     return listed
 
 
-def output_stems(paths: Mapping[K, str], flat: bool = False) -> dict[K, str]:
+def output_stems[K](paths: Mapping[K, str], flat: bool = False) -> dict[K, str]:
     """A name for each picture's output that no other has, even where letter case is ignored.
 
     It is the path without its extension, or with it where pictures share a stem.

@@ -19,7 +19,7 @@ from .results import Result
 @dataclass
 class Evaluation:
     names: dict[int, str]
-    truth: "Truth"
+    truth: Truth
     confusion: np.ndarray = field(default_factory=lambda: np.zeros((256, 256), np.int64))  # true by predicted
     accuracies: dict[int, float] = field(default_factory=dict)  # by picture
     taught: int = 0  # pictures left out because a person made their masks

@@ -20,7 +20,7 @@ from .results import Result
 from .summarise import summarise
 from .workers import Failures, Workers
 
-Receiver = Callable[[int, Result], object]
+type Receiver = Callable[[int, Result], object]
 _BATCH = 2000
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from ..engine.arrays import within
-from ..engine.lazy import lazy
 from ..engine.learn import fit
 from ..engine.model import Model
 from ..engine.pipeline import Inference, patch_outlines
@@ -49,7 +49,7 @@ class Live:
         self._inference: Inference | None = None
         self._made_with: object = None
 
-    @lazy
+    @cached_property
     def patches(self) -> np.ndarray:
         return patch_outlines(self.picture.description, self.picture.small)
 

@@ -1,5 +1,6 @@
 """One picture's pixels and features. Each is worked out, or read from the cache, when it is first needed."""
 
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,6 @@ import numpy as np
 from ..engine import archive
 from ..engine.arrays import within
 from ..engine.describe import Description, describe, word_scores
-from ..engine.lazy import lazy
 from ..engine.settings import Settings
 from ..engine.subject import Subject, Touch
 from ..errors import ImageError
@@ -41,22 +41,22 @@ class Picture:
         self.settings = settings
 
     @staticmethod
-    def of(project: Project, key: int, settings: Settings) -> "Picture":
+    def of(project: Project, key: int, settings: Settings) -> Picture:
         return Picture(project.path(key), project.files[key].digest, project.cache, settings)
 
-    @lazy
+    @cached_property
     def digest(self) -> str:
         return self._digest or content_digest(self.path)
 
-    @lazy
+    @cached_property
     def decoded(self) -> Decoded:
         return read_picture(self.path)
 
-    @lazy
+    @cached_property
     def small(self) -> np.ndarray:
         return within(self.decoded.pixels)
 
-    @lazy
+    @cached_property
     def description(self) -> Description:
         if stored := self.cache.get("features", self._key):
             return archive.loads(Description, stored)
@@ -64,7 +64,7 @@ class Picture:
         self.cache.put("features", self._key, archive.dumps(description))
         return description
 
-    @lazy
+    @cached_property
     def words(self) -> np.ndarray | None:
         """None if the file can no longer be read: learning goes on, and the picture is named when it is labelled."""
         if not (stored := self.cache.get("features", key := cache_key(self._key, "words"))):
@@ -82,6 +82,6 @@ class Picture:
         )
         return Subject(self.description, work.tags, key, touches, truth, work.context, lambda: self.words)
 
-    @lazy
+    @cached_property
     def _key(self) -> str:
         return cache_key(self.digest, self.settings.up_to("describe"))

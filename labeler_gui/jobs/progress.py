@@ -6,12 +6,9 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 from ..errors import LabelerError
 from ..paths import user_data
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -21,10 +18,10 @@ class Progress:
     total: float
 
 
-Job = Generator[Progress, None, T]
+type Job[T] = Generator[Progress, None, T]
 
 
-def finish(job: Job[T], report: Callable[[Progress], object] = lambda progress: None) -> T:
+def finish[T](job: Job[T], report: Callable[[Progress], object] = lambda progress: None) -> T:
     with closing(job):
         while True:
             try:
@@ -34,7 +31,7 @@ def finish(job: Job[T], report: Callable[[Progress], object] = lambda progress: 
                 return result
 
 
-def gather(stage: str, results: Iterable[T], total: int, take: Callable[[T], object]) -> Job[None]:
+def gather[T](stage: str, results: Iterable[T], total: int, take: Callable[[T], object]) -> Job[None]:
     """Hand each result to `take` as it comes."""
     pending: Iterator[T] = iter(results)
     try:

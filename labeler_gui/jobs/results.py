@@ -78,13 +78,13 @@ class Result:
         }
 
     @staticmethod
-    def suggestion(project: Project, picture: int) -> "Result | None":
+    def suggestion(project: Project, picture: int) -> Result | None:
         """The engine's last mask for a picture, if it may still be shown."""
         result = Result.load(project, picture)
         return result if result and result.mask and result.suits(project, picture) else None
 
     @staticmethod
-    def load(project: Project, picture: int) -> "Result | None":
+    def load(project: Project, picture: int) -> Result | None:
         stored, source = project.cache.get("results", f"{picture:02}"), _source(project, picture)
         if not (stored and stored.startswith(source)):
             return None

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..engine.arrays import resampled
 from ..engine.describe import Description
-from ..engine.lazy import lazy
 from ..engine.model import Model
 from ..engine.settings import Settings
 from ..engine.steps import Step
@@ -37,7 +37,7 @@ class Frame:
     def title(self) -> str:
         return TITLES[self.step.stage] + (f", step {self.step.index}" if self.step.index else "")
 
-    @lazy
+    @cached_property
     def ranking(self) -> tuple[np.ndarray, np.ndarray]:
         """(h, w) each: the winning class, and its membership out of 255."""
         step, ids = self.step, self.step.labels.astype(np.uint8)

@@ -79,7 +79,7 @@ def fitted(image: np.ndarray, side: int, enlarge: bool = False) -> np.ndarray:
     return np.asarray(Image.fromarray(image).resize(size, Image.Resampling.BILINEAR, reducing_gap=2))
 
 
-def captioned(image: np.ndarray, title: str, entries: Sequence[Class] = ()) -> "Image.Image":
+def captioned(image: np.ndarray, title: str, entries: Sequence[Class] = ()) -> Image.Image:
     """The picture above a line of text and a legend, which wraps."""
     from PIL import Image, ImageDraw, ImageFont
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from ..engine.settings import Settings
 from ..engine.threads import each, single_threaded_libraries
@@ -15,8 +15,7 @@ from ..project.project import Project
 from .picture import Picture
 from .progress import explained
 
-R = TypeVar("R")
-Failures = dict[int, str]  # why each picture failed
+type Failures = dict[int, str]  # why each picture failed
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class _Task:
 
 
 @dataclass(frozen=True)
-class _Answer(Generic[R]):
+class _Answer[R]:
     picture: int
     value: R | None
     error: str
@@ -39,7 +38,7 @@ class Workers:
     def __init__(self, scheduler: str | None = None) -> None:
         self._scheduler = scheduler
 
-    def map(
+    def map[R](
         self,
         work: Callable[[Picture, Any], R],
         project: Project,
@@ -58,7 +57,7 @@ class Workers:
                 failures[answer.picture] = answer.error
             yield answer.picture, answer.value
 
-    def _on_cluster(self, attempt: Callable[[_Task], _Answer[R]], tasks: Iterable[_Task]) -> Iterator[_Answer[R]]:
+    def _on_cluster[R](self, attempt: Callable[[_Task], _Answer[R]], tasks: Iterable[_Task]) -> Iterator[_Answer[R]]:
         import pickle
         import warnings
 
@@ -83,11 +82,11 @@ class Workers:
                 yield pending.popleft().result()
 
 
-def _call(attempt: Callable[[_Task], _Answer[R]], task: _Task) -> _Answer[R]:
+def _call[R](attempt: Callable[[_Task], _Answer[R]], task: _Task) -> _Answer[R]:
     return attempt(task)
 
 
-def _attempt(work: Callable[[Picture, Any], R], cache: Path, settings: Settings, task: _Task) -> _Answer[R]:
+def _attempt[R](work: Callable[[Picture, Any], R], cache: Path, settings: Settings, task: _Task) -> _Answer[R]:
     single_threaded_libraries()
     outbox = Outbox(cache)
     try:

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from datetime import datetime
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
 from ..errors import DamagedProjectError, LabelerError
@@ -14,7 +14,7 @@ from .records import decode, encode
 
 FORMAT = 1
 NAME, BACKUP = "project.sqlite", "backup.sqlite"
-Key = tuple[str, Any]  # the kind of record, and its id or name
+type Key = tuple[str, Any]  # the kind of record, and its id or name
 _SCHEMA = f"""
     CREATE TABLE records (kind TEXT, key, value TEXT NOT NULL, PRIMARY KEY (kind, key)) WITHOUT ROWID;
     CREATE TABLE blobs (digest TEXT PRIMARY KEY, data BLOB NOT NULL);
@@ -87,7 +87,7 @@ class Database:
         restored.replace(self.path)
         return aside
 
-    def _connect(self) -> "closing[sqlite3.Connection]":
+    def _connect(self) -> closing[sqlite3.Connection]:
         return closing(sqlite3.connect(f"{uri(self.path.absolute())}?mode=rw", timeout=30, uri=True))
 
     @contextmanager
@@ -104,7 +104,7 @@ class Database:
             ) from error
 
 
-def uri(path: PurePath) -> str:
+def uri(path: Path) -> str:
     """SQLite takes no host, so that of a Windows share goes into the path."""
     return re.sub("^file://(?!/)", "file:////", path.as_uri())
 

@@ -23,7 +23,7 @@ from .database import NAME, Database, Key
 from .records import NO_WORK, Class, File, Work
 from .writer import Writer
 
-Edit = tuple[str, dict[Key, Any]]  # a title, and the records as they were on the other side of it
+type Edit = tuple[str, dict[Key, Any]]  # a title, and the records as they were on the other side of it
 BLOB_OPTIONS = ("library", "measures")
 _settings = lru_cache(8)(Settings)
 
@@ -69,7 +69,7 @@ class Project:
                 ) from error
             raise
 
-    def __enter__(self) -> "Project":
+    def __enter__(self) -> Project:
         return self
 
     def __exit__(self, *_: object) -> None:

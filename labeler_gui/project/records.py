@@ -82,7 +82,7 @@ class Work:
     def state(self) -> str:
         return STATES[3 if self.approved else 2 if self.edited else bool(self.tags)]
 
-    def unsettled(self) -> "Work":
+    def unsettled(self) -> Work:
         """The same edits, with no mask under them: the engine has to make one."""
         shape = self.shape if self.strokes or self.stamps else ()
         return replace(self, base="", mask="", firm=False, approved=False, shape=shape)

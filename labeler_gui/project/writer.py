@@ -88,5 +88,5 @@ class Writer:
         self._next_backup = time.monotonic() + _BACKUP_SECONDS
         try:
             self.database.copy_to(self.database.path.with_name(BACKUP))
-        except (sqlite3.Error, OSError):
+        except sqlite3.Error, OSError:
             logging.getLogger(__name__).exception("The backup was not renewed")

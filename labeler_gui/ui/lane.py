@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from ..errors import LabelerError
 from ..jobs.progress import explained
 
-Work = Generator[Any, None, Any]
+type Work = Generator[Any, None, Any]
 
 
 class Post(QObject):
@@ -40,7 +40,7 @@ def _ignore(_: Any) -> None:
 class Lane:
     """Runs one generator at a time on a thread, which ends when there is nothing to do."""
 
-    def __init__(self, name: str, post: Post, gives_way_to: "tuple[Lane, ...]" = ()) -> None:
+    def __init__(self, name: str, post: Post, gives_way_to: tuple[Lane, ...] = ()) -> None:
         self.busy = False  # as the window's thread sees it: until the last answer has been handled
         self.resting = threading.Event()
         self.resting.set()

@@ -26,7 +26,7 @@ class Pyramid:
     levels: list[np.ndarray]  # each half the size of the one before
 
     @staticmethod
-    def of(pixels: np.ndarray, shape: tuple[int, ...]) -> "Pyramid":
+    def of(pixels: np.ndarray, shape: tuple[int, ...]) -> Pyramid:
         levels = [pixels]
         while max(levels[-1].shape) > 1000 and min(levels[-1].shape[:2]) > 1:
             levels.append(cv2.resize(levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
@@ -48,7 +48,7 @@ class Overlay:
     packed: bytes  # `under`, as a first edit would keep it
 
     @staticmethod
-    def of(project: Project, work: Work, under: np.ndarray, packed: bytes, shape: tuple[int, ...]) -> "Overlay":
+    def of(project: Project, work: Work, under: np.ndarray, packed: bytes, shape: tuple[int, ...]) -> Overlay:
         mask = masks.stamped(under, work.stamps if work.shape == under.shape else (), project.blob)
         if mask.shape != shape:  # the file has changed size
             mask = resampled(mask, shape)

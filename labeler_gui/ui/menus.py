@@ -33,7 +33,7 @@ _TAG_SOURCES = {
 }
 
 
-def add_commands(bench: "Workbench") -> None:
+def add_commands(bench: Workbench) -> None:
     add = bench.commands.add
     session = bench.session
     errands = bench.errands
@@ -208,7 +208,7 @@ def add_commands(bench: "Workbench") -> None:
     fill(help, [add("keys", "Keys…", lambda: KeySheet(bench, actions), "F1", "keyboard-outline")])
 
 
-def add_tool_bars(bench: "Workbench") -> QToolBar:
+def add_tool_bars(bench: Workbench) -> QToolBar:
     """Return the bar of the canvas tools."""
     actions = bench.commands
     top = having(QToolBar("Main"), objectName="main", movable=False)

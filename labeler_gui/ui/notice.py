@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from .theme import ACCENT, BAD
 from .widgets import button, caption, having, row
 
-Choices = Mapping[str, Callable[[], object]]
+type Choices = Mapping[str, Callable[[], object]]
 _LINES, _LETTERS, _SECONDS = 6, 900, 8
 
 

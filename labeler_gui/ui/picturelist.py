@@ -23,7 +23,7 @@ from .widgets import having
 
 STATE_COLOURS = {"untagged": "#8b9099", "suggested": ACCENT, "edited": WARNING, "approved": GOOD}
 _ROW, _CELL = QSize(200, 60), QSize(176, 164)
-Index = QModelIndex | QPersistentModelIndex
+type Index = QModelIndex | QPersistentModelIndex
 
 
 class PictureList(QListView):

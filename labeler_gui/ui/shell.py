@@ -122,7 +122,7 @@ class Shell(QWidget):
             together = len({path.parent for path in paths}) == 1 and (len(paths) == 1 or paths[0].is_file())
             self.open(paths[0] if together else Path(os.path.commonpath(paths)))
 
-    def _load(self, path: Path, home: Path | None, restore: bool) -> "Project | DamagedProjectError":
+    def _load(self, path: Path, home: Path | None, restore: bool) -> Project | DamagedProjectError:
         from ..jobs import opening
         from ..project import project
 
@@ -139,7 +139,7 @@ class Shell(QWidget):
         except DamagedProjectError as error:
             return error
 
-    def _show(self, path: Path, home: Path | None, project: "Project | DamagedProjectError") -> None:
+    def _show(self, path: Path, home: Path | None, project: Project | DamagedProjectError) -> None:
         from .workbench import Workbench
 
         self.welcome.status.clear()

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Generator
 from contextlib import closing
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
@@ -15,10 +15,8 @@ from .lane import Lane
 from .session import Session
 from .widgets import button, caption, having, row
 
-T = TypeVar("T")
 
-
-def throttled(job: Job[T]) -> Generator[Progress | None, None, T]:
+def throttled[T](job: Job[T]) -> Generator[Progress | None, None, T]:
     """It stops as often as the job, but reports ten times a second."""
     due = 0.0
     with closing(job):
@@ -56,7 +54,7 @@ class Tasks(QWidget):
             self._labeller = labeller
         return labeller
 
-    def start(self, title: str, job: Job[T], done: Callable[[T], object] = lambda result: None) -> None:
+    def start[T](self, title: str, job: Job[T], done: Callable[[T], object] = lambda result: None) -> None:
         if self.lane.busy:
             return self.session.told.emit("Another job is still running. Wait for it, or cancel it below.", False)
 

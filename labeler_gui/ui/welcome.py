@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 from ..paths import resource
 from .widgets import STRETCH, button, caption, column, holding, row
 
-Recent = tuple[Path, Path | None]  # the pictures, and the project if it is elsewhere
+type Recent = tuple[Path, Path | None]  # the pictures, and the project if it is elsewhere
 
 
 class Welcome(QWidget):

@@ -2,7 +2,6 @@
 
 import html
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
 
 import numpy as np
 from PySide6.QtCore import Qt, SignalInstance
@@ -24,12 +23,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-W = TypeVar("W", bound=QWidget)
 STRETCH = None
-Part = QWidget | QLayout | None
+type Part = QWidget | QLayout | None
 
 
-def having(widget: W, **properties: object) -> W:
+def having[W: QWidget](widget: W, **properties: object) -> W:
     """Set a widget's properties. Qt's constructors take them too, but its type stubs leave out the inherited ones."""
     for name, value in properties.items():
         getattr(widget, f"set{name[0].upper()}{name[1:]}")(value)

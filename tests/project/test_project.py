@@ -2,7 +2,8 @@ import shutil
 import sqlite3
 import time
 from contextlib import closing
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -133,9 +134,12 @@ def test_keeping_a_vanished_project_elsewhere_names_what_is_gone(project, tmp_pa
     assert moved.work(0).state == "suggested" and np.array_equal(moved.mask(moved.work(1)), scene(1)[1])
 
 
-def test_sqlite_reads_a_share_as_a_path(tmp_path):
-    assert uri(PureWindowsPath("//nas/share/a b.sqlite")) == "file:////nas/share/a%20b.sqlite"
-    assert uri(PureWindowsPath("C:/a.sqlite")) == "file:///C:/a.sqlite"
+def test_sqlite_reads_a_share_as_a_path():
+    def on_windows(address):
+        return SimpleNamespace(as_uri=lambda: address)
+
+    assert uri(on_windows("file://nas/share/a%20b.sqlite")) == "file:////nas/share/a%20b.sqlite"
+    assert uri(on_windows("file:///C:/a.sqlite")) == "file:///C:/a.sqlite"
 
 
 def test_an_idle_project_still_renews_its_backup(project, monkeypatch):

@@ -16,7 +16,7 @@ from ...errors import ModelError
 from ...paths import model_cache, write_whole
 from .status import downloading
 
-Weights = dict[str, np.ndarray]
+type Weights = dict[str, np.ndarray]
 FILE = "model.safetensors"
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)

@@ -87,7 +87,7 @@ class SettingsPanel(Panel):
             event.ignore()
         return event.type() == QEvent.Type.Wheel
 
-    def _control(self, setting: "Field[Any]") -> QWidget:
+    def _control(self, setting: Field[Any]) -> QWidget:
         def change(value: Any) -> None:
             change_settings(self.session, **{setting.name: int(value) if setting.type is int else value})
 
