@@ -127,16 +127,21 @@ def latest(project: Project) -> Learned | None:
 
 
 def references(works: dict[int, Work]) -> list[int]:
-    """A bounded choice: classes take turns, approved pictures first, in an order that more pictures do not upset."""
+    """A bounded choice, approved pictures first, in an order that more pictures do not upset.
+
+    Classes take turns for one half, so that rare ones are learned. The other half is a plain sample: it shows which
+    tags usually come together, without which those that seldom come apart are confused.
+    """
     if len(works) <= MOST_REFERENCES:
         return sorted(works)
+    order = sorted(works, key=lambda picture: (not works[picture].approved, zlib.crc32(picture.to_bytes(4))))
     queues = defaultdict(list)
-    for picture in sorted(works, key=lambda picture: (not works[picture].approved, zlib.crc32(picture.to_bytes(4)))):
+    for picture in order:
         for tag in works[picture].tags or (-1,):
             queues[tag].append(picture)
     turns = zip_longest(*(queues[tag][:MOST_REFERENCES] for tag in sorted(queues)))
-    chosen = dict.fromkeys(picture for turn in turns for picture in turn if picture is not None)
-    return sorted(list(chosen)[:MOST_REFERENCES])
+    balanced = list(dict.fromkeys(picture for turn in turns for picture in turn if picture is not None))
+    return sorted(list(dict.fromkeys(balanced[: MOST_REFERENCES // 2] + order))[:MOST_REFERENCES])
 
 
 def read_digests(project: Project, pictures: Iterable[int]) -> Job[None]:

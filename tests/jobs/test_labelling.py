@@ -1,4 +1,5 @@
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -111,6 +112,12 @@ def test_references_are_bounded_and_keep_rare_classes():
     works = {key: Work((1,) if key % 1000 else (1, 2), approved=key == 77) for key in range(20_000)}
     chosen = references(works)
     assert len(chosen) == MOST_REFERENCES and {77, *range(0, 20_000, 1000)} <= set(chosen)
+
+
+def test_half_of_the_references_follow_the_collection():
+    works = {picture: Work((1 + picture % 20,) if picture < 2000 else (0,)) for picture in range(20_000)}
+    uses = Counter(works[picture].tags for picture in references(works))
+    assert uses[(0,)] > 0.9 * MOST_REFERENCES / 2 and min(uses.values()) >= MOST_REFERENCES // 2 // 21
 
 
 def test_a_library_carries_what_was_learned(project, tmp_path):
