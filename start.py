@@ -44,7 +44,7 @@ def install_system_libraries() -> None:
 
 
 def succeeds(*command: str | Path) -> bool:
-    return subprocess.call(command) == 0
+    return subprocess.call(command, stdout=subprocess.DEVNULL) == 0
 
 
 def environment_of_this_python(folder: Path) -> None:
