@@ -17,7 +17,7 @@ from ..project.cache import Cache
 from ..project.project import Project
 from ..project.records import Work
 
-ENGINE = 2  # part of every cache key: raise it when the engine's results change
+ENGINE = 3  # part of every cache key: raise it when the engine's results change
 
 
 def cache_key(*parts: object) -> str:

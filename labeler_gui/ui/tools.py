@@ -98,10 +98,14 @@ class Smart(Tool):
     hint = "Click or scribble on what is wrong. Right-click for background."
 
     def begin(self, point: QPointF, event: QMouseEvent) -> None:
-        if self.label == UNLABELLED:
-            self.session.told.emit("Pick a class first: press its digit, or C and type its name.", False)
-        else:
+        if self.label != UNLABELLED:
             self.points = [point]
+        elif event.button() == Qt.MouseButton.RightButton:
+            self.session.told.emit(
+                "There is no background while “My tags name everything in the picture” is on.", False
+            )
+        else:
+            self.session.told.emit("Pick a class first: press its digit, or C and type its name.", False)
 
     def move(self, point: QPointF) -> None:
         if self.points and (point - self.points[-1]).manhattanLength() * self.canvas.zoom > 4:

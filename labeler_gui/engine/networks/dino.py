@@ -72,7 +72,8 @@ def graph(weights: Weights, levels: int | None) -> bytes:
         q, k, v = (after_norm(normed, at + "norm1", f"{at}attention.attention.{n}") for n in ("query", "key", "value"))
         attended = g("MultiHeadAttention", q, k, v, num_heads=HEADS, domain=MICROSOFT)
         x = residual(x, attended, at + "attention.output.dense", at + "layer_scale1")
-        hidden = g("FastGelu", after_norm(standardised(x), at + "norm2", at + "mlp.fc1"), domain=MICROSOFT)
+        # FastGelu would save 1% of the time, but its approximation costs accuracy.
+        hidden = g("Gelu", after_norm(standardised(x), at + "norm2", at + "mlp.fc1"), domain=MICROSOFT)
         x = residual(x, hidden, at + "mlp.fc2", at + "layer_scale2")
     x = g("LayerNormalization", x, weights["layernorm.weight"], weights["layernorm.bias"], epsilon=1e-6)
     return g.serialised([x, q, k])

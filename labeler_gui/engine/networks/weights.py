@@ -45,7 +45,7 @@ class Network:
 
     def _graph(self) -> bytes:
         # The host is in the name because int8 arithmetic is checked against float on the CPU that builds the graph.
-        path = model_cache() / f"{self.name}-2-{platform.node()}.graph"
+        path = model_cache() / f"{self.name}-3-{platform.node()}.graph"
         with suppress(OSError):
             stored = path.read_bytes()
             if stored[:4] == zlib.crc32(graph := stored[4:]).to_bytes(4) and graph:
