@@ -2,8 +2,7 @@ import shutil
 import sqlite3
 import time
 from contextlib import closing
-from pathlib import Path
-from types import SimpleNamespace
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pytest
@@ -134,12 +133,10 @@ def test_keeping_a_vanished_project_elsewhere_names_what_is_gone(project, tmp_pa
     assert moved.work(0).state == "suggested" and np.array_equal(moved.mask(moved.work(1)), scene(1)[1])
 
 
+@pytest.mark.filterwarnings("ignore:pathlib.PurePath.as_uri")  # a real Windows path cannot be made on other systems
 def test_sqlite_reads_a_share_as_a_path():
-    def on_windows(address):
-        return SimpleNamespace(as_uri=lambda: address)
-
-    assert uri(on_windows("file://nas/share/a%20b.sqlite")) == "file:////nas/share/a%20b.sqlite"
-    assert uri(on_windows("file:///C:/a.sqlite")) == "file:///C:/a.sqlite"
+    assert uri(PureWindowsPath("//nas/share/a b.sqlite")) == "file:////nas/share/a%20b.sqlite"
+    assert uri(PureWindowsPath("C:/a.sqlite")) == "file:///C:/a.sqlite"
 
 
 def test_an_idle_project_still_renews_its_backup(project, monkeypatch):
